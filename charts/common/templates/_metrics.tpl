@@ -1,0 +1,42 @@
+{{/* The right to read metrics, and the ServiceMonitor. */}}
+{{- define "trainyard.metrics" -}}
+{{- $reader := dict "root" . "name" "trainyard-metrics-reader" -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "trainyard.metadata" $reader }}
+rules:
+  - nonResourceURLs: [/metrics]
+    verbs: [get]
+{{- with .Values.metrics.readers }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+{{ include "trainyard.metadata" $reader }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: trainyard-metrics-reader}
+subjects:
+  {{- range . }}
+  - {kind: ServiceAccount, name: {{ .name | quote }}, namespace: {{ .namespace | quote }}}
+  {{- end }}
+{{- end }}
+{{- if .Values.metrics.serviceMonitor.enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+{{ include "trainyard.metadata" (dict "root" . "namespace" .Release.Namespace "labels" .Values.metrics.serviceMonitor.labels) }}
+spec:
+  selector:
+    matchLabels:
+      {{- include "trainyard.selectorLabels" . | nindent 6 }}
+  endpoints:
+    - port: metrics
+      interval: {{ .Values.metrics.serviceMonitor.interval }}
+      {{- if .Values.metrics.secure }}
+      scheme: https
+      bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
+      tlsConfig:
+        serverName: {{ .Chart.Name }}.{{ .Release.Namespace }}.svc
+        ca:
+          secret: {name: {{ .Chart.Name }}-cert, key: ca.crt}
+      {{- end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,67 @@
+{{/* A Role or ClusterRole with the rules that were generated into files/rbac. Takes root, kind and name. */}}
+{{- define "trainyard.generatedRole" -}}
+{{- $rules := list }}
+{{- range $path, $_ := .root.Files.Glob "files/rbac/*.yaml" }}
+{{- range regexSplit "(?m)^---$" ($.root.Files.Get $path) -1 }}
+{{- $role := fromYaml . }}
+{{- if and $role (eq $role.kind $.kind) (eq $role.metadata.name $.name) }}
+{{- $rules = concat $rules $role.rules }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- if not $rules }}
+{{- fail (printf "files/rbac has no %s %s: run `make generate`" .kind .name) }}
+{{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ .kind }}
+{{ include "trainyard.metadata" (dict "root" .root "name" .name "namespace" (ternary .root.Release.Namespace "" (eq .kind "Role"))) }}
+rules:
+  {{- toYaml $rules | nindent 2 }}
+{{- end }}
+
+{{/* A ServiceAccount, bound to the generated Role and ClusterRole of its name. Takes root and name. */}}
+{{- define "trainyard.identity" -}}
+{{- $namespace := .root.Release.Namespace }}
+---
+apiVersion: v1
+kind: ServiceAccount
+{{ include "trainyard.metadata" (dict "root" .root "name" .name "namespace" $namespace) }}
+{{- range $kind := list "ClusterRole" "Role" }}
+{{ include "trainyard.generatedRole" (dict "root" $.root "kind" $kind "name" $.name) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+{{ include "trainyard.metadata" (dict "root" $.root "name" $.name "namespace" (ternary $namespace "" (eq $kind "Role"))) }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $.name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ $.name }}, namespace: {{ $namespace | quote }}}
+{{- end }}
+{{- end }}
+
+{{/*
+The roles of people. Each includes the one before it, so it can also be bound by itself. Takes root
+and view, the chart's own additions to the view role.
+*/}}
+{{- define "trainyard.userRoles" -}}
+{{- range $level := list "view" "edit" "admin" }}
+{{- $labels := dict }}
+{{- if $.root.Values.rbac.aggregate }}
+{{- $labels = dict (printf "rbac.authorization.k8s.io/aggregate-to-%s" $level) "true" }}
+{{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "trainyard.metadata" (dict "root" $.root "name" (printf "trainyard-%s" $level) "labels" $labels) }}
+rules:
+  - apiGroups: [trainer.kubeflow.org]
+    resources: [trainjobs, trainjobs/status, trainingruntimes, clustertrainingruntimes]
+    verbs: [get, list, watch]
+  {{- $.view | trim | nindent 2 }}
+  {{- if ne $level "view" }}
+  - apiGroups: [trainer.kubeflow.org]
+    resources: [trainjobs{{ if eq $level "admin" }}, trainingruntimes{{ end }}]
+    verbs: [create, update, patch, delete, deletecollection]
+  {{- end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,8 @@
+{{- $args := list (printf "--fence-margin=%s" .Values.fenceMargin) }}
+{{- $ports := dict }}
+{{- if .Values.logs.enabled }}
+{{- $ports = dict "logs" 8444 }}
+{{- else }}
+{{- $args = append $args "--logs-bind-address=0" }}
+{{- end }}
+{{ include "trainyard.controller" (dict "root" . "args" $args "ports" $ports) }}

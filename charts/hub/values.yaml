@@ -1,0 +1,95 @@
+torchRuntime:
+  # Install the ClusterTrainingRuntime torch-distributed. Use with `helm install --wait`.
+  install: false
+  image: pytorch/pytorch:2.13.0-cuda13.0-cudnn9-runtime
+  # Defaults for its jobs: ttlSecondsAfterFinished, activeDeadlineSeconds.
+  runPolicy: {}
+
+jobSetCRD:
+  # Kueue's TrainJob integration needs the JobSet CRD even on a hub, where no JobSet runs.
+  # One that is already there is left alone.
+  install: false
+
+logs:
+  # Serve jobs' pods, logs and events as the aggregated API logs.trainyard.dev.
+  enabled: true
+
+# Extra wait before a job with trainyard.dev/reschedule restarts away from a lost worker.
+fenceMargin: 1m
+
+alerts:
+  # A PrometheusRule. Needs the Prometheus Operator.
+  enabled: false
+  labels: {}
+  workerLostFor: 5m
+  longWaitSeconds: 3600
+  stalledFor: 5m
+
+image:
+  # `make images REGISTRY=...` pushes REGISTRY/trainyard-hub.
+  repository: ghcr.io/trainyard-dev/trainyard-hub
+  # Defaults to the chart's appVersion.
+  tag: ""
+  # sha256:..., to pin the image.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# Every replica serves requests; the leader also reconciles.
+replicas: 2
+podDisruptionBudget:
+  enabled: true
+resources:
+  requests: {cpu: 100m, memory: 128Mi}
+  limits: {memory: 1Gi}
+# The image's user is 65532.
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile: {type: RuntimeDefault}
+podLabels: {}
+podAnnotations: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
+
+# info or debug.
+logLevel: info
+extraArgs: []
+extraEnv: []
+
+crds:
+  # The CRDs upgrade with the chart and are never deleted by it. Turn off if you apply files/crds yourself.
+  install: true
+
+certManager:
+  # Use cert-manager's certificate in place of one that the controller makes and renews.
+  enabled: false
+  # An issuer that fills in ca.crt, as {kind, name}. By default the chart makes a CA.
+  issuerRef: {}
+
+rbac:
+  # Add trainyard-view, trainyard-edit and trainyard-admin to the built-in view, edit and admin roles.
+  aggregate: true
+  # Groups that may read ClusterTrainingRuntimes, which the Kubeflow SDK needs and a RoleBinding cannot grant.
+  runtimeReaderGroups: ["system:authenticated"]
+
+sdk:
+  # An existing namespace for the ConfigMap kubeflow-trainer-public; by default the release's.
+  # The SDK looks in $KUBEFLOW_SYSTEM_NAMESPACE, or else in kubeflow-system.
+  namespace: ""
+
+kueue:
+  # Kueue's identity. Its updates drop ttlSecondsAfterFinished, and the webhook puts it back.
+  username: system:serviceaccount:kueue-system:kueue-controller-manager
+
+metrics:
+  # Serve over TLS, and only to callers with the role trainyard-metrics-reader.
+  secure: true
+  # ServiceAccounts that get that role, as {name, namespace}.
+  readers: []
+  serviceMonitor:
+    # Needs the Prometheus Operator.
+    enabled: false
+    interval: 30s
+    labels: {}

@@ -1,0 +1,19 @@
+{{- $args := list
+  (printf "--sdk-status=%t" .Values.sdkStatus)
+  (printf "--heartbeat-interval=%s" .Values.heartbeatInterval)
+  (printf "--runtime-retention=%s" .Values.runtimeRetention)
+  (printf "--create-namespaces=%t" .Values.createNamespaces) }}
+{{- with .Values.namespaceLabels }}
+{{- $pairs := list }}
+{{- range $key, $value := . }}
+{{- $pairs = append $pairs (printf "%s=%s" $key $value) }}
+{{- end }}
+{{- $args = append $args (printf "--namespace-labels=%s" (join "," $pairs)) }}
+{{- end }}
+{{- $ports := dict }}
+{{- if .Values.progress.enabled }}
+{{- $ports = dict "progress" 10443 }}
+{{- else }}
+{{- $args = append $args "--progress-bind-address=0" }}
+{{- end }}
+{{ include "trainyard.controller" (dict "root" . "args" $args "ports" $ports) }}

@@ -1,0 +1,84 @@
+# Let the hub create a job's namespace if it is missing here.
+createNamespaces: false
+# The labels of such a namespace, beside trainyard.dev/hub-access=true. The hub can set no others.
+namespaceLabels: {}
+
+progress:
+  # Accept progress reports from training pods.
+  enabled: true
+
+# Leave Pending and Running off jobs submitted to this cluster, so that the Kubeflow SDK can report Running.
+sdkStatus: false
+# How often the worker tells the hub that it is alive.
+heartbeatInterval: 10s
+# How long a runtime from the hub stays after its last job has gone.
+runtimeRetention: 1h
+
+image:
+  # `make images REGISTRY=...` pushes REGISTRY/trainyard-worker.
+  repository: ghcr.io/trainyard-dev/trainyard-worker
+  # Defaults to the chart's appVersion.
+  tag: ""
+  # sha256:..., to pin the image.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# Every replica serves requests; the leader also reconciles.
+replicas: 2
+podDisruptionBudget:
+  enabled: true
+resources:
+  requests: {cpu: 100m, memory: 128Mi}
+  limits: {memory: 1Gi}
+# The image's user is 65532.
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile: {type: RuntimeDefault}
+podLabels: {}
+podAnnotations: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
+
+# info or debug.
+logLevel: info
+extraArgs: []
+extraEnv: []
+
+crds:
+  # The CRDs upgrade with the chart and are never deleted by it. Turn off if you apply files/crds yourself.
+  install: true
+
+certManager:
+  # Use cert-manager's certificate in place of one that the controller makes and renews.
+  enabled: false
+  # An issuer that fills in ca.crt, as {kind, name}. By default the chart makes a CA.
+  issuerRef: {}
+
+rbac:
+  # Add trainyard-view, trainyard-edit and trainyard-admin to the built-in view, edit and admin roles.
+  aggregate: true
+  # Groups that may read ClusterTrainingRuntimes, which the Kubeflow SDK needs and a RoleBinding cannot grant.
+  runtimeReaderGroups: ["system:authenticated"]
+
+sdk:
+  # An existing namespace for the ConfigMap kubeflow-trainer-public; by default the release's.
+  # The SDK looks in $KUBEFLOW_SYSTEM_NAMESPACE, or else in kubeflow-system.
+  namespace: ""
+
+kueue:
+  # Kueue's identity. Its updates drop ttlSecondsAfterFinished, and the webhook puts it back.
+  username: system:serviceaccount:kueue-system:kueue-controller-manager
+
+metrics:
+  # Serve over TLS, and only to callers with the role trainyard-metrics-reader.
+  secure: true
+  # ServiceAccounts that get that role, as {name, namespace}.
+  readers: []
+  serviceMonitor:
+    # Needs the Prometheus Operator.
+    enabled: false
+    interval: 30s
+    labels: {}
