@@ -1,0 +1,86 @@
+// Package api holds the labels, annotations, conditions and reasons that make up Trainyard's
+// public contract, beside the types in its subpackages.
+package api
+
+// Prefix starts every label and annotation that Trainyard defines.
+const Prefix = "trainyard.dev/"
+
+// Annotations that users set on a TrainJob, or on a runtime as defaults.
+const (
+	// AnnotationClusterSelector is a label selector, in kubectl's syntax, over WorkerClusters.
+	AnnotationClusterSelector = Prefix + "cluster-selector"
+	// AnnotationReschedule lets a job restart elsewhere when its worker is lost or drained.
+	AnnotationReschedule = Prefix + "reschedule"
+	// AnnotationStallTimeout is the time without a progress report after which a job is Stalled.
+	AnnotationStallTimeout = Prefix + "stall-timeout"
+)
+
+// Labels and annotations that users and administrators set on other objects.
+const (
+	// LabelClusterName is a label that every WorkerCluster has for selectors: its name.
+	LabelClusterName = Prefix + "name"
+	// LabelHubAccess, set to "true" on a worker's namespace, opens it to the hub.
+	LabelHubAccess = Prefix + "hub-access"
+	// LabelPropagate, set to "true" on a Secret or ConfigMap, sends it along with the jobs that use it.
+	LabelPropagate = Prefix + "propagate"
+	// AnnotationForceDelete, set to "true" on a WorkerCluster, makes its deletion give up its jobs.
+	AnnotationForceDelete = Prefix + "force-delete"
+)
+
+// Marks that only the hub may put on objects in a worker.
+const (
+	// LabelHub is the identity of the hub that wrote a copy or a propagated object.
+	LabelHub = Prefix + "hub"
+	// AnnotationJobUID is the UID of the hub's job.
+	AnnotationJobUID = Prefix + "job-uid"
+	// AnnotationAttempt is the attempt that a copy was made for.
+	AnnotationAttempt = Prefix + "attempt"
+	// AnnotationHold keeps a copy from running pods. Its value is a token that the worker echoes.
+	AnnotationHold = Prefix + "hold"
+	// AnnotationFenceAfter is how long the worker lets a copy run without word from the hub.
+	// Only copies of jobs with AnnotationReschedule have it.
+	AnnotationFenceAfter = Prefix + "fence-after"
+	// LabelRuntimeDigest marks the immutable TrainingRuntime that the hub writes for its copies.
+	LabelRuntimeDigest = Prefix + "runtime-digest"
+)
+
+// Tokens of AnnotationHold.
+const (
+	// HoldDispatch holds a new copy until the hub has recorded it.
+	HoldDispatch = "dispatch"
+	// HoldSuspend holds the copy of a suspended job.
+	HoldSuspend = "suspend"
+	// HoldMovePrefix starts the token of a move, which is new each time.
+	HoldMovePrefix = "move-"
+)
+
+// Bookkeeping of the controllers.
+const (
+	// LabelSnapshot marks a runtime snapshot.
+	LabelSnapshot = Prefix + "snapshot"
+	// AnnotationPatchesDigest tells which runtime patches a JobSet or a pod template was last given.
+	AnnotationPatchesDigest = Prefix + "patches-digest"
+	// AnnotationDeactivated marks a Workload that the worker deactivated, and so may reactivate.
+	AnnotationDeactivated = Prefix + "deactivated"
+	// FinalizerCopies keeps a WorkerCluster until the hub has no copy left there.
+	FinalizerCopies = Prefix + "copies"
+)
+
+// Names of the objects that the charts install and the controllers rely on.
+const (
+	// DefaultNamespace is where the charts are installed unless the user chooses otherwise.
+	DefaultNamespace = "trainyard-system"
+	// HubName names the hub's ServiceAccount, Service, webhook configurations and leader Lease.
+	HubName = "trainyard-hub"
+	// WorkerName names the same objects of the worker.
+	WorkerName = "trainyard-worker"
+	// HubLinkName is the ServiceAccount as which the hub reaches a worker.
+	HubLinkName = "trainyard-hub-link"
+	// HubAccessName is the ClusterRole, and its binding, that opens a namespace to the hub.
+	HubAccessName = "trainyard-hub-access"
+	// KubeconfigKey is the key of the kubeconfig in a WorkerCluster's Secret.
+	KubeconfigKey = "kubeconfig"
+)
+
+// HubLeaseName names the Lease that a hub renews on each of its workers.
+func HubLeaseName(hubID string) string { return HubName + "-" + hubID }

@@ -1,0 +1,193 @@
+package v1alpha1
+
+import (
+	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// TrainJob is a training job. Submitted to a hub, it runs on one of the hub's workers.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:storageversion
+// +kubebuilder:printcolumn:name="State",type=string,JSONPath=`.status.conditions[-1:].type`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[-1:].reason`
+// +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.status.placement.cluster`
+// +kubebuilder:printcolumn:name="Progress",type=integer,JSONPath=`.status.trainerStatus.progressPercentage`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[-1:].message`
+// +kubebuilder:selectablefield:JSONPath=`.status.placement.cluster`
+// +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')",message="metadata.name must be an RFC 1035 label: lower-case letters, digits and '-', starting with a letter"
+// +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 63",message="metadata.name must be no more than 63 characters"
+type TrainJob struct {
+	metav1.TypeMeta `json:",inline"`
+	// +optional
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec describes the job.
+	// +optional
+	Spec TrainJobSpec `json:"spec,omitzero"`
+
+	// status is the job's state, as its owner last saw it.
+	// +optional
+	Status TrainJobStatus `json:"status,omitzero"`
+}
+
+// TrainJobList is a list of TrainJobs.
+//
+// +kubebuilder:object:root=true
+type TrainJobList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []TrainJob `json:"items"`
+}
+
+// TrainJobSpec is Trainer's spec and a TTL.
+type TrainJobSpec struct {
+	upstream.TrainJobSpec `json:",inline"`
+
+	// ttlSecondsAfterFinished deletes the job, its pods and their logs this long after it has
+	// finished; 0 deletes at once. It may be changed at any time. When unset, the runtime's
+	// runPolicy applies.
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	TTLSecondsAfterFinished *int32 `json:"ttlSecondsAfterFinished,omitempty"`
+}
+
+// TrainJobStatus is Trainer's status, the job's clocks and where it runs.
+type TrainJobStatus struct {
+	upstream.TrainJobStatus `json:",inline"`
+
+	// startTime is when the job was last seen to become unsuspended. The deadline counts from it.
+	// +optional
+	StartTime *metav1.Time `json:"startTime,omitempty"`
+
+	// completionTime is when the job completed or failed. The TTL counts from it.
+	// +optional
+	CompletionTime *metav1.Time `json:"completionTime,omitempty"`
+
+	// placement is where the hub has sent the job. Only a hub sets it.
+	// +optional
+	Placement *Placement `json:"placement,omitempty"`
+
+	// execution is what a worker must remember about the job's pods. Only a worker sets it.
+	// +optional
+	Execution *Execution `json:"execution,omitempty"`
+}
+
+// Placement records the one copy of a job that may run.
+type Placement struct {
+	// cluster is the WorkerCluster that holds the copy. It is empty between attempts.
+	// +optional
+	Cluster string `json:"cluster,omitempty"`
+
+	// attempt counts the job's copies, from 1.
+	// +kubebuilder:validation:Minimum=1
+	Attempt int32 `json:"attempt"`
+
+	// clusterID is the identity of that cluster.
+	// +optional
+	ClusterID types.UID `json:"clusterID,omitempty"`
+
+	// copyUID is the UID of the copy. No other copy is ever released.
+	// +optional
+	CopyUID types.UID `json:"copyUID,omitempty"`
+
+	// time is when the copy was recorded.
+	// +optional
+	Time *metav1.Time `json:"time,omitempty"`
+
+	// fenceAfter is set if this attempt may be rescheduled: the time without contact after which
+	// the worker stops its pods.
+	// +optional
+	FenceAfter *metav1.Duration `json:"fenceAfter,omitempty"`
+
+	// started is true once a pod of this attempt has been scheduled.
+	// +optional
+	Started bool `json:"started,omitempty"`
+
+	// move is set while the job is leaving the cluster.
+	// +optional
+	Move *Move `json:"move,omitempty"`
+
+	// departures are the clusters that the job has left, the latest last.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=8
+	// +optional
+	Departures []Departure `json:"departures,omitempty"`
+}
+
+// Move is the hub's intent to end an attempt and start another.
+type Move struct {
+	// token is the hold under which the copy must stop.
+	Token string `json:"token"`
+
+	// reason is the cause of the move, in one word.
+	Reason string `json:"reason"`
+
+	// message is the cause of the move.
+	// +optional
+	Message string `json:"message,omitempty"`
+
+	// confirmed is true once the hub may delete the copy. Until then, a copy that disappears was
+	// deleted by someone else.
+	// +optional
+	Confirmed bool `json:"confirmed,omitempty"`
+}
+
+// Departure records why a job left a cluster.
+type Departure struct {
+	// cluster is the WorkerCluster that the job left.
+	Cluster string `json:"cluster"`
+
+	// reason is the cause of the move, in one word.
+	Reason string `json:"reason"`
+
+	// message is the cause of the move.
+	// +optional
+	Message string `json:"message,omitempty"`
+
+	// time is when the attempt ended.
+	Time metav1.Time `json:"time"`
+}
+
+// Execution holds the facts about a job that would be lost with its pods or its JobSet.
+type Execution struct {
+	// jobSetUID is the UID of the job's one JobSet.
+	// +optional
+	JobSetUID types.UID `json:"jobSetUID,omitempty"`
+
+	// scheduled is true once any pod of the job has been given a node.
+	// +optional
+	Scheduled bool `json:"scheduled,omitempty"`
+
+	// stoppedFor echoes the token of the copy's hold once no pod is left.
+	// +optional
+	StoppedFor string `json:"stoppedFor,omitempty"`
+
+	// fenced is true if the worker stopped this copy for good, having lost contact with the hub.
+	// +optional
+	Fenced bool `json:"fenced,omitempty"`
+
+	// lastFailure describes the pod that set off the job's latest failure.
+	// +optional
+	LastFailure *PodFailure `json:"lastFailure,omitempty"`
+
+	// lastReportTime is when the worker last received a progress report, by its own clock.
+	// +optional
+	LastReportTime *metav1.MicroTime `json:"lastReportTime,omitempty"`
+}
+
+// PodFailure describes how a pod failed.
+type PodFailure struct {
+	// restarts is how often the JobSet had restarted when the pod was made.
+	// +optional
+	Restarts int32 `json:"restarts,omitempty"`
+
+	// time is when the pod failed.
+	Time metav1.Time `json:"time"`
+
+	// message names the pod, its exit code and the reason.
+	Message string `json:"message"`
+}

@@ -1,0 +1,174 @@
+package v1alpha1
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// WorkerCluster registers a worker with the hub.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Cluster
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Scheduling",type=string,JSONPath=`.status.scheduling`
+// +kubebuilder:printcolumn:name="Free-GPUs",type=integer,JSONPath=`.status.freeGPUs`
+// +kubebuilder:printcolumn:name="GPUs",type=integer,JSONPath=`.status.gpus`
+// +kubebuilder:printcolumn:name="Jobs",type=integer,JSONPath=`.status.jobs`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Version",type=string,priority=1,JSONPath=`.status.version`
+// +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 63",message="metadata.name must be no more than 63 characters, as it is used as a label value"
+type WorkerCluster struct {
+	metav1.TypeMeta `json:",inline"`
+	// +optional
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec says how to reach the worker and which jobs it takes.
+	Spec WorkerClusterSpec `json:"spec"`
+
+	// status is what the hub knows of the worker.
+	// +optional
+	Status WorkerClusterStatus `json:"status,omitzero"`
+}
+
+// WorkerClusterList is a list of WorkerClusters.
+//
+// +kubebuilder:object:root=true
+type WorkerClusterList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []WorkerCluster `json:"items"`
+}
+
+// WorkerClusterSpec says how to reach a worker and which jobs it takes.
+type WorkerClusterSpec struct {
+	// kubeconfigSecretRef names a Secret in the hub's namespace that has the key "kubeconfig".
+	KubeconfigSecretRef SecretReference `json:"kubeconfigSecretRef"`
+
+	// namespaceSelector chooses the hub namespaces whose jobs may run here. The default is all.
+	// +optional
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
+
+	// unschedulable cordons the cluster: it gets no new jobs.
+	// +optional
+	Unschedulable bool `json:"unschedulable,omitempty"`
+
+	// drain cordons the cluster and moves the jobs that may move: those that never had a pod
+	// scheduled, and those with the annotation trainyard.dev/reschedule.
+	// +optional
+	Drain bool `json:"drain,omitempty"`
+
+	// autoscaleTo is the size that the cluster can grow to. Jobs that ask for one of these
+	// resources are placed against it instead of today's nodes.
+	// +optional
+	AutoscaleTo corev1.ResourceList `json:"autoscaleTo,omitempty"`
+
+	// defaultQueue is the Kueue LocalQueue for jobs that name none.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$`
+	// +optional
+	DefaultQueue string `json:"defaultQueue,omitempty"`
+
+	// startTimeout is how long a job may wait here for its first pod to be scheduled before it
+	// moves to a cluster that has room.
+	// +kubebuilder:default="10m"
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('1s')",message="must be a duration of at least 1s, such as 10m or 1h30m"
+	// +optional
+	StartTimeout *metav1.Duration `json:"startTimeout,omitempty"`
+
+	// lostAfter is how long the worker may be silent before it counts as lost. Values under four
+	// of its heartbeats act as four heartbeats.
+	// +kubebuilder:default="5m"
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('1s') && duration(self) <= duration('8760h')",message="must be a duration from 1s to 8760h, such as 5m or 1h30m"
+	// +optional
+	LostAfter *metav1.Duration `json:"lostAfter,omitempty"`
+}
+
+// Defaults of WorkerClusterSpec, as in its schema.
+const (
+	DefaultStartTimeout = 10 * time.Minute
+	DefaultLostAfter    = 5 * time.Minute
+)
+
+// SecretReference names a Secret in the hub's namespace.
+type SecretReference struct {
+	// name is the Secret's name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+}
+
+// Scheduling says whether a cluster takes new jobs.
+type Scheduling string
+
+// Values of Scheduling.
+const (
+	SchedulingOpen     Scheduling = "Open"
+	SchedulingCordoned Scheduling = "Cordoned"
+	SchedulingDraining Scheduling = "Draining"
+	SchedulingDeleting Scheduling = "Deleting"
+)
+
+// WorkerClusterStatus is what the hub knows of a worker. While the worker is not Ready, the
+// figures are the last ones known.
+type WorkerClusterStatus struct {
+	// conditions are Ready, KubeconfigAccepted and, during deletion, Deleting.
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// identity is the UID of the worker's kube-system namespace. It never changes.
+	// +optional
+	Identity types.UID `json:"identity,omitempty"`
+
+	// version is the version of the worker's controller.
+	// +optional
+	Version string `json:"version,omitempty"`
+
+	// scheduling is Open, Cordoned, Draining or Deleting.
+	// +optional
+	Scheduling Scheduling `json:"scheduling,omitempty"`
+
+	// capacity is what the worker's usable nodes can allocate.
+	// +optional
+	Capacity corev1.ResourceList `json:"capacity,omitempty"`
+
+	// free is the part of capacity that no pod has requested.
+	// +optional
+	Free corev1.ResourceList `json:"free,omitempty"`
+
+	// gpus is the sum of the resources in capacity whose names end in /gpu.
+	// +optional
+	GPUs int64 `json:"gpus"`
+
+	// freeGPUs is the same sum over free.
+	// +optional
+	FreeGPUs int64 `json:"freeGPUs"`
+
+	// jobs counts this hub's unfinished jobs on the worker.
+	// +optional
+	Jobs int32 `json:"jobs"`
+}
+
+// Scheduling tells whether the cluster takes new jobs, by its spec.
+func (c *WorkerCluster) Scheduling() Scheduling {
+	switch {
+	case c.DeletionTimestamp != nil:
+		return SchedulingDeleting
+	case c.Spec.Drain:
+		return SchedulingDraining
+	case c.Spec.Unschedulable:
+		return SchedulingCordoned
+	}
+	return SchedulingOpen
+}

@@ -1,0 +1,167 @@
+package v1alpha1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// WorkerReportName is the name of a worker's only WorkerReport.
+const WorkerReportName = "worker"
+
+// Protocol is the version of the exchange between hub and worker. It rises only with a change
+// that an older peer would misread; added fields do not raise it.
+const Protocol = 1
+
+// Bounds of a report. The worker keeps to them, and the hub reads no further.
+const (
+	MaxNodeShapes  = 200
+	MaxFreeGroups  = 2000
+	MaxNamespaces  = 5000
+	MaxQueues      = 2000
+	MaxCountedJobs = 30000
+)
+
+// WorkerReport is what a worker tells its hubs: that it is alive, and what room it has.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster
+// +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.status.version`
+// +kubebuilder:printcolumn:name="JobSet",type=boolean,JSONPath=`.status.jobSet`
+// +kubebuilder:printcolumn:name="Kueue",type=boolean,JSONPath=`.status.kueue`
+// +kubebuilder:printcolumn:name="Heartbeat",type=date,JSONPath=`.status.heartbeatTime`
+type WorkerReport struct {
+	metav1.TypeMeta `json:",inline"`
+	// +optional
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// status is the report.
+	Status WorkerReportStatus `json:"status"`
+}
+
+// WorkerReportList is a list of WorkerReports.
+//
+// +kubebuilder:object:root=true
+type WorkerReportList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []WorkerReport `json:"items"`
+}
+
+// WorkerReportStatus is a heartbeat and the room that goes with it.
+type WorkerReportStatus struct {
+	// heartbeatTime is when the report was written, by the worker's clock.
+	HeartbeatTime metav1.MicroTime `json:"heartbeatTime"`
+
+	// heartbeatInterval is the longest time between two reports.
+	HeartbeatInterval metav1.Duration `json:"heartbeatInterval"`
+
+	// version is the version of the worker's controller.
+	Version string `json:"version"`
+
+	// protocol is the version of the exchange with the hub.
+	Protocol int32 `json:"protocol"`
+
+	// leaseNamespace is where each hub renews its Lease.
+	LeaseNamespace string `json:"leaseNamespace"`
+
+	// jobSet is true if the cluster serves the JobSet API.
+	// +optional
+	JobSet bool `json:"jobSet"`
+
+	Room `json:",inline"`
+}
+
+// Room is the part of a report that placement reads.
+type Room struct {
+	// namespaces are open to the hub, in order.
+	// +listType=atomic
+	// +optional
+	Namespaces []string `json:"namespaces,omitempty"`
+
+	// newNamespaceLabels is set if the hub may create a missing namespace: the labels it must use.
+	// +optional
+	NewNamespaceLabels map[string]string `json:"newNamespaceLabels,omitempty"`
+
+	// nodeShapes are the nodes that can take pods, grouped by what a scheduler sees of them.
+	// +listType=atomic
+	// +optional
+	NodeShapes []NodeShape `json:"nodeShapes,omitempty"`
+
+	// omittedLabels are node labels left out of the shapes, because they tell single nodes apart.
+	// The hub leaves selectors on them to the worker's scheduler.
+	// +listType=atomic
+	// +optional
+	OmittedLabels []string `json:"omittedLabels,omitempty"`
+
+	// counted holds the ShortUID of each copy whose pods all have nodes, and so are already taken
+	// out of the free figures. The hub subtracts its other jobs itself.
+	// +listType=atomic
+	// +optional
+	Counted []string `json:"counted,omitempty"`
+
+	// kueue is true if the cluster serves Kueue's API.
+	// +optional
+	Kueue bool `json:"kueue"`
+
+	// queues are the LocalQueues of the open namespaces.
+	// +listType=atomic
+	// +optional
+	Queues []Queue `json:"queues,omitempty"`
+}
+
+// NodeShape is a set of nodes with the same labels, taints and size.
+type NodeShape struct {
+	// +optional
+	Labels map[string]string `json:"labels,omitempty"`
+
+	// +listType=atomic
+	// +optional
+	Taints []corev1.Taint `json:"taints,omitempty"`
+
+	// allocatable is the size of one node.
+	// +optional
+	Allocatable corev1.ResourceList `json:"allocatable,omitempty"`
+
+	// free groups the nodes by what is left on each.
+	// +listType=atomic
+	// +optional
+	Free []FreeNodes `json:"free,omitempty"`
+}
+
+// FreeNodes is a number of nodes that each have the same resources left.
+type FreeNodes struct {
+	Nodes int32 `json:"nodes"`
+
+	// +optional
+	Resources corev1.ResourceList `json:"resources,omitempty"`
+}
+
+// Queue is a Kueue LocalQueue and an estimate of its room.
+type Queue struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+
+	// clusterQueue holds the quota, which other LocalQueues may share.
+	// +optional
+	ClusterQueue string `json:"clusterQueue,omitempty"`
+
+	// active is true if the queue admits jobs.
+	// +optional
+	Active bool `json:"active,omitempty"`
+
+	// free is nominal quota less reservations, summed over flavors. Borrowing is not counted.
+	// +optional
+	Free corev1.ResourceList `json:"free,omitempty"`
+
+	// tolerations are those that the queue's flavors add to pods.
+	// +listType=atomic
+	// +optional
+	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
+}
+
+// ShortUID abbreviates a copy's UID for Room.Counted. The last 48 bits of a UID are random, which
+// is ample to tell one cluster's jobs apart.
+func ShortUID(uid types.UID) string {
+	return string(uid[max(0, len(uid)-12):])
+}

@@ -1,0 +1,240 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  name: workerreports.trainyard.dev
+spec:
+  group: trainyard.dev
+  names:
+    kind: WorkerReport
+    listKind: WorkerReportList
+    plural: workerreports
+    singular: workerreport
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.version
+      name: Version
+      type: string
+    - jsonPath: .status.jobSet
+      name: JobSet
+      type: boolean
+    - jsonPath: .status.kueue
+      name: Kueue
+      type: boolean
+    - jsonPath: .status.heartbeatTime
+      name: Heartbeat
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: 'WorkerReport is what a worker tells its hubs: that it is alive,
+          and what room it has.'
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          status:
+            description: status is the report.
+            properties:
+              counted:
+                description: |-
+                  counted holds the ShortUID of each copy whose pods all have nodes, and so are already taken
+                  out of the free figures. The hub subtracts its other jobs itself.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              heartbeatInterval:
+                description: heartbeatInterval is the longest time between two reports.
+                type: string
+              heartbeatTime:
+                description: heartbeatTime is when the report was written, by the
+                  worker's clock.
+                format: date-time
+                type: string
+              jobSet:
+                description: jobSet is true if the cluster serves the JobSet API.
+                type: boolean
+              kueue:
+                description: kueue is true if the cluster serves Kueue's API.
+                type: boolean
+              leaseNamespace:
+                description: leaseNamespace is where each hub renews its Lease.
+                type: string
+              namespaces:
+                description: namespaces are open to the hub, in order.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              newNamespaceLabels:
+                additionalProperties:
+                  type: string
+                description: 'newNamespaceLabels is set if the hub may create a missing
+                  namespace: the labels it must use.'
+                type: object
+              nodeShapes:
+                description: nodeShapes are the nodes that can take pods, grouped
+                  by what a scheduler sees of them.
+                items:
+                  description: NodeShape is a set of nodes with the same labels, taints
+                    and size.
+                  properties:
+                    allocatable:
+                      additionalProperties:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      description: allocatable is the size of one node.
+                      type: object
+                    free:
+                      description: free groups the nodes by what is left on each.
+                      items:
+                        description: FreeNodes is a number of nodes that each have
+                          the same resources left.
+                        properties:
+                          nodes:
+                            format: int32
+                            type: integer
+                          resources:
+                            additionalProperties:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              x-kubernetes-int-or-string: true
+                            type: object
+                        required:
+                        - nodes
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    labels:
+                      additionalProperties:
+                        type: string
+                      type: object
+                    taints:
+                      items:
+                        description: |-
+                          The node this Taint is attached to has the "effect" on
+                          any pod that does not tolerate the Taint.
+                        properties:
+                          effect:
+                            type: string
+                          key:
+                            type: string
+                          timeAdded:
+                            format: date-time
+                            type: string
+                          value:
+                            type: string
+                        required:
+                        - effect
+                        - key
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              omittedLabels:
+                description: |-
+                  omittedLabels are node labels left out of the shapes, because they tell single nodes apart.
+                  The hub leaves selectors on them to the worker's scheduler.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              protocol:
+                description: protocol is the version of the exchange with the hub.
+                format: int32
+                type: integer
+              queues:
+                description: queues are the LocalQueues of the open namespaces.
+                items:
+                  description: Queue is a Kueue LocalQueue and an estimate of its
+                    room.
+                  properties:
+                    active:
+                      description: active is true if the queue admits jobs.
+                      type: boolean
+                    clusterQueue:
+                      description: clusterQueue holds the quota, which other LocalQueues
+                        may share.
+                      type: string
+                    free:
+                      additionalProperties:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      description: free is nominal quota less reservations, summed
+                        over flavors. Borrowing is not counted.
+                      type: object
+                    name:
+                      type: string
+                    namespace:
+                      type: string
+                    tolerations:
+                      description: tolerations are those that the queue's flavors
+                        add to pods.
+                      items:
+                        description: |-
+                          The pod this Toleration is attached to tolerates any taint that matches
+                          the triple <key,value,effect> using the matching operator <operator>.
+                        properties:
+                          effect:
+                            type: string
+                          key:
+                            type: string
+                          operator:
+                            type: string
+                          tolerationSeconds:
+                            format: int64
+                            type: integer
+                          value:
+                            type: string
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - name
+                  - namespace
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              version:
+                description: version is the version of the worker's controller.
+                type: string
+            required:
+            - heartbeatInterval
+            - heartbeatTime
+            - leaseNamespace
+            - protocol
+            - version
+            type: object
+        required:
+        - status
+        type: object
+    served: true
+    storage: true
+    subresources: {}

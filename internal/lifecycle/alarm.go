@@ -1,0 +1,31 @@
+package lifecycle
+
+import "time"
+
+// Alarm is the time of one reconcile, and the earliest later time that any decision depends on.
+type Alarm struct {
+	Now  time.Time
+	next time.Time
+}
+
+// Passed tells whether at has come. If not, the alarm rings no later than then.
+func (a *Alarm) Passed(at time.Time) bool {
+	if !a.Now.Before(at) {
+		return true
+	}
+	if a.next.IsZero() || at.Before(a.next) {
+		a.next = at
+	}
+	return false
+}
+
+// In makes the alarm ring no later than d from now.
+func (a *Alarm) In(d time.Duration) { a.Passed(a.Now.Add(d)) }
+
+// Wait returns the time from now until the alarm rings, or 0 if it is not set.
+func (a *Alarm) Wait(now time.Time) time.Duration {
+	if a.next.IsZero() {
+		return 0
+	}
+	return max(a.next.Sub(now), time.Millisecond)
+}

@@ -1,0 +1,88 @@
+// Package settings reads the trainyard.dev/ annotations that users put on jobs and runtimes.
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+)
+
+// MaxValue bounds the value of an annotation, in bytes.
+const MaxValue = 1024
+
+// Keys are the annotations that users may set.
+var Keys = []string{api.AnnotationClusterSelector, api.AnnotationReschedule, api.AnnotationStallTimeout}
+
+// Settings are a job's annotations over its runtime's.
+type Settings struct {
+	// Selector matches the clusters that both the job and its runtime allow.
+	Selector     labels.Selector
+	Reschedule   bool
+	StallTimeout time.Duration
+}
+
+// Of returns the job's settings. The runtime may be nil. With an error, they hold what could be read.
+func Of(job *trainerv1.TrainJob, runtime *trainerv1.TrainingRuntime) (Settings, error) {
+	s := Settings{Selector: labels.NewSelector()}
+	var errs []error
+	read := func(whose string, annotations map[string]string) {
+		for _, key := range Keys {
+			if value, set := annotations[key]; set {
+				if err := s.Set(key, value); err != nil {
+					errs = append(errs, fmt.Errorf("the %s's annotation %s %w", whose, key, err))
+				}
+			}
+		}
+	}
+	if runtime != nil {
+		read("runtime", runtime.Annotations)
+	}
+	read("job", job.Annotations)
+	return s, errors.Join(errs...)
+}
+
+// Set reads one annotation as people type it: in any case, and with spaces around it.
+func (s *Settings) Set(key, value string) error {
+	if len(value) > MaxValue {
+		return fmt.Errorf("must be at most %d bytes", MaxValue)
+	}
+	value = strings.TrimSpace(value)
+	switch key {
+	case api.AnnotationClusterSelector:
+		requirements, err := labels.ParseToRequirements(value)
+		if err != nil {
+			return fmt.Errorf("must be a label selector such as region=us-east,tier in (a,b): %w", err)
+		}
+		if s.Selector == nil {
+			s.Selector = labels.NewSelector()
+		}
+		s.Selector = s.Selector.Add(requirements...)
+	case api.AnnotationReschedule:
+		on, known := Bool(value)
+		s.Reschedule = on
+		if !known {
+			return errors.New(`must be "true" or "false"`)
+		}
+	case api.AnnotationStallTimeout:
+		timeout, err := time.ParseDuration(strings.ToLower(strings.Join(strings.Fields(value), "")))
+		if err != nil || timeout < 0 || timeout > 0 && timeout < time.Second {
+			return errors.New("must be a duration of at least 1s, such as 90s, 15m or 1h30m, or 0 for none")
+		}
+		s.StallTimeout = timeout
+	}
+	return nil
+}
+
+// Bool reads a yes or no as people type it.
+func Bool(value string) (on, known bool) {
+	value = strings.ToLower(strings.TrimSpace(value))
+	on = slices.Contains([]string{"true", "yes", "on", "1"}, value)
+	return on, on || slices.Contains([]string{"false", "no", "off", "0"}, value)
+}
