@@ -1,0 +1,169 @@
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/trainyard-dev/trainyard/api"
+)
+
+// Names that every fleet uses.
+const (
+	// HubName is the name of the first hub.
+	HubName = "hub"
+	// SystemNamespace is where the charts are installed.
+	SystemNamespace = api.DefaultNamespace
+	// RuntimeName is the ClusterTrainingRuntime on each hub.
+	RuntimeName = "torch-distributed"
+	// QueueName is the ClusterQueue, and the LocalQueue in each namespace, where Kueue runs.
+	QueueName = "queue"
+	// GPU is the extended resource of the simulated nodes.
+	GPU corev1.ResourceName = "nvidia.com/gpu"
+)
+
+// KueueMode says which clusters run Kueue.
+type KueueMode string
+
+// The arrangements of Kueue.
+const (
+	KueueOff     KueueMode = ""
+	KueueWorkers KueueMode = "workers"
+	KueueHub     KueueMode = "hub"
+	KueueBoth    KueueMode = "both"
+	// MultiKueue is KueueBoth, with the hub's queue dispatching through MultiKueue.
+	MultiKueue KueueMode = "multikueue"
+)
+
+// Operator says what serves TrainJobs.
+type Operator int
+
+const (
+	// Trainyard runs bin/hub and bin/worker, installed from the charts.
+	Trainyard Operator = iota
+	// UpstreamTrainer runs Kubeflow Trainer's controller in every cluster, for comparison.
+	UpstreamTrainer
+	// NoOperator leaves the clusters without TrainJobs.
+	NoOperator
+)
+
+// Options describes a fleet. The zero value is a hub and the workers east and west.
+type Options struct {
+	// Dir holds kubeconfigs, state and logs. The default is a new temporary directory.
+	Dir string
+	// Workers names the worker clusters. Nil means east and west; an empty slice means none.
+	Workers []string
+	// Nodes is the number of nodes in each worker. The default is 2.
+	Nodes int
+	// NodeCapacity overrides entries of a node's 32 CPUs, 256Gi, 4 GPUs and 250 pods.
+	NodeCapacity corev1.ResourceList
+	// Operator chooses what serves TrainJobs.
+	Operator Operator
+	// Kueue chooses where Kueue runs.
+	Kueue KueueMode
+	// KueueForChildren also enables Kueue's Job and JobSet integrations on workers, as its
+	// shipped configuration does.
+	KueueForChildren bool
+	// Without leaves out any of JobSet, Scheduler and KWOK. The JobSet CRD and the nodes stay.
+	Without []Component
+	// DirectLinks connects hubs straight to the workers' API servers, so Link returns nil.
+	DirectLinks bool
+	// ProxyHubAPI puts a Proxy between each hub controller and its own API server.
+	ProxyHubAPI bool
+	// Audit makes each API server log its requests, for Cluster.AuditEvents.
+	Audit bool
+	// Clusters holds the settings of single clusters, also of those added later, by name.
+	Clusters map[string]ClusterOptions
+	// Programs replaces programs, by file name ("hub", "worker", "kueue"), with other builds.
+	Programs map[string]string
+	// Progress receives a line for each step of starting. Nil discards them.
+	Progress io.Writer
+}
+
+// ClusterOptions holds the settings of one cluster.
+type ClusterOptions struct {
+	// Flags are appended to a component's command line, so they override the fleet's.
+	Flags map[Component][]string
+	// Values are chart values, each as for `helm --set`.
+	Values []string
+	// Nodes overrides Options.Nodes.
+	Nodes int
+	// NodeCapacity overrides entries of Options.NodeCapacity.
+	NodeCapacity corev1.ResourceList
+}
+
+// Validate reports the first option that cannot work.
+func (o Options) Validate() error {
+	if !slices.Contains([]KueueMode{KueueOff, KueueWorkers, KueueHub, KueueBoth, MultiKueue}, o.Kueue) {
+		return fmt.Errorf("unknown Kueue mode %q: choose workers, hub, both or multikueue", o.Kueue)
+	}
+	if o.Nodes < 0 {
+		return fmt.Errorf("a worker cannot have %d nodes: give 1 or more", o.Nodes)
+	}
+	for _, component := range o.Without {
+		if component != JobSet && component != Scheduler && component != KWOK {
+			return fmt.Errorf("a fleet cannot run without %s: only %s, %s and %s are optional", component, JobSet, Scheduler, KWOK)
+		}
+	}
+	taken := []string{HubName}
+	for _, name := range o.Workers {
+		if err := validateName(name, taken); err != nil {
+			return err
+		}
+		taken = append(taken, name)
+	}
+	return nil
+}
+
+func validateName(name string, taken []string) error {
+	if problems := validation.IsDNS1123Label(name); len(problems) > 0 {
+		return fmt.Errorf("%q cannot name a cluster: %s", name, strings.Join(problems, "; "))
+	}
+	if slices.Contains(taken, name) {
+		return fmt.Errorf("the fleet already has a cluster named %q: choose another name", name)
+	}
+	return nil
+}
+
+func (o Options) withDefaults() Options {
+	if o.Workers == nil {
+		o.Workers = []string{"east", "west"}
+	}
+	if o.Progress == nil {
+		o.Progress = io.Discard
+	}
+	o.Nodes = cmp.Or(o.Nodes, 2)
+	return o
+}
+
+func (o Options) runs(component Component) bool {
+	return !slices.Contains(o.Without, component)
+}
+
+func (o Options) kueueOn(role role) bool {
+	switch o.Kueue {
+	case KueueOff:
+		return false
+	case KueueWorkers:
+		return role == workerRole
+	case KueueHub:
+		return role == hubRole
+	default:
+		return true
+	}
+}
+
+func defaultNodeCapacity() corev1.ResourceList {
+	return corev1.ResourceList{
+		corev1.ResourceCPU:    resource.MustParse("32"),
+		corev1.ResourceMemory: resource.MustParse("256Gi"),
+		corev1.ResourcePods:   resource.MustParse("250"),
+		GPU:                   resource.MustParse("4"),
+	}
+}
