@@ -1,3 +1,4 @@
+{{- include "trainyard.refuseRivals" . }}
 {{- $args := list (printf "--fence-margin=%s" .Values.fenceMargin) }}
 {{- $ports := dict }}
 {{- if .Values.logs.enabled }}

@@ -5,8 +5,10 @@
 {{- /*
 Helm cannot send an object in the same batch as its CRD. So the first install creates the runtime
 in a hook, marked as this release's, and every later upgrade manages it as an ordinary object.
+The hook needs --wait, or it may run before the CRD is served. Its delete policy replaces the
+default, which would delete a runtime that is already there.
 */}}
-{{- $annotations = merge $annotations (dict "helm.sh/hook" "post-install,post-upgrade" "meta.helm.sh/release-name" .Release.Name "meta.helm.sh/release-namespace" .Release.Namespace) }}
+{{- $annotations = merge $annotations (dict "helm.sh/hook" "post-install,post-upgrade" "helm.sh/hook-delete-policy" "hook-failed" "meta.helm.sh/release-name" .Release.Name "meta.helm.sh/release-namespace" .Release.Namespace) }}
 {{- end }}
 {{- $labels := dict "trainer.kubeflow.org/framework" "torch" "trainer.kubeflow.org/webhook-validation" "disabled" }}
 apiVersion: trainer.kubeflow.org/v1alpha1

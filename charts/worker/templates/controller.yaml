@@ -1,3 +1,4 @@
+{{- include "trainyard.refuseRivals" . }}
 {{- $args := list
   (printf "--sdk-status=%t" .Values.sdkStatus)
   (printf "--heartbeat-interval=%s" .Values.heartbeatInterval)

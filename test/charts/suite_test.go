@@ -1,0 +1,117 @@
+// Package charts_test checks what the Helm charts render, and what an API server makes of it. No
+// controller runs here, so every webhook is down.
+package charts_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/trainyard-dev/trainyard/internal/scheme"
+	"github.com/trainyard-dev/trainyard/test/multicluster/tools"
+)
+
+// namespace is not the default one, so that a hard-coded namespace in a template shows.
+const namespace = "yard"
+
+func TestCharts(t *testing.T) {
+	RegisterFailHandler(Fail)
+	SetDefaultEventuallyTimeout(time.Minute)
+	SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
+	log.SetLogger(GinkgoLogr)
+	RunSpecs(t, "Charts")
+}
+
+// Go's test cache does not see what Helm reads, so the suite reads the charts too.
+var _ = BeforeSuite(func() {
+	Expect(os.CopyFS(GinkgoT().TempDir(), os.DirFS(chart("")))).To(Succeed())
+})
+
+func chart(side string) string { return filepath.Join("..", "..", "charts", side) }
+
+func tool(name tools.Tool) string {
+	GinkgoHelper()
+	path, err := tools.Path(context.Background(), name)
+	Expect(err).NotTo(HaveOccurred())
+	return path
+}
+
+// helm returns what Helm prints. An error holds what it complained of.
+func helm(args ...string) (string, error) {
+	var stderr bytes.Buffer
+	cmd := exec.Command(tool(tools.Helm), append(args, "--namespace", namespace)...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("helm %v: %w: %s", args, err, &stderr)
+	}
+	return string(out), nil
+}
+
+// cluster is an API server with nothing behind it, and its administrator's client.
+type cluster struct {
+	client.Client
+	config     *rest.Config
+	kubeconfig string
+}
+
+func startCluster(ctx context.Context) *cluster {
+	GinkgoHelper()
+	env := &envtest.Environment{
+		UseExistingCluster:       new(false),
+		ControlPlaneStartTimeout: 2 * time.Minute,
+		ControlPlaneStopTimeout:  2 * time.Minute,
+		ControlPlane: envtest.ControlPlane{
+			Etcd:      &envtest.Etcd{Path: tool(tools.Etcd)},
+			APIServer: &envtest.APIServer{Path: tool(tools.APIServer)},
+		},
+	}
+	// A webhook then fails for want of endpoints, instead of dialling its Service's address.
+	env.ControlPlane.APIServer.Configure().Set("enable-aggregator-routing", "true")
+	config, err := env.Start()
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(env.Stop)
+
+	c := &cluster{config: config, kubeconfig: filepath.Join(GinkgoT().TempDir(), "kubeconfig")}
+	Expect(os.WriteFile(c.kubeconfig, env.KubeConfig, 0o600)).To(Succeed())
+	GinkgoT().Setenv("KUBECACHEDIR", GinkgoT().TempDir())
+	c.Client = c.as("")
+	c.createNamespace(ctx, namespace, map[string]string{"pod-security.kubernetes.io/enforce": "restricted"})
+	return c
+}
+
+// as returns a client that acts as another user.
+func (c *cluster) as(user string, groups ...string) client.Client {
+	GinkgoHelper()
+	config := rest.CopyConfig(c.config)
+	config.Impersonate = rest.ImpersonationConfig{UserName: user, Groups: groups}
+	kinds := scheme.New()
+	Expect(apiextensionsv1.AddToScheme(kinds)).To(Succeed())
+	cl, err := client.New(config, client.Options{Scheme: kinds})
+	Expect(err).NotTo(HaveOccurred())
+	return cl
+}
+
+func (c *cluster) helm(args ...string) (string, error) {
+	return helm(append(args, "--kubeconfig", c.kubeconfig)...)
+}
+
+func (c *cluster) createNamespace(ctx context.Context, name string, labels map[string]string) {
+	GinkgoHelper()
+	Expect(c.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}})).To(Succeed())
+}
