@@ -1,0 +1,93 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/trainyard-dev/trainyard/api"
+	"github.com/trainyard-dev/trainyard/test/multicluster/tools"
+)
+
+const (
+	// team is the namespace of the jobs that go through the hub.
+	team = "team"
+	// patience is generous because three clusters may share two cores.
+	patience = 5 * time.Minute
+)
+
+var (
+	// east is the hub's worker throughout. west starts out with Kubeflow Trainer.
+	hub, east, west *cluster
+
+	// hack/kind/e2e.sh sets these, and KUBECONFIG.
+	workDir      = os.Getenv("E2E_DIR")
+	pytorchImage = os.Getenv("E2E_PYTORCH_IMAGE")
+	busyboxImage = os.Getenv("E2E_BUSYBOX_IMAGE")
+)
+
+func TestE2E(t *testing.T) {
+	if workDir == "" {
+		t.Fatal("E2E_DIR is not set: run this suite with `make e2e`")
+	}
+	RegisterFailHandler(Fail)
+	SetDefaultEventuallyTimeout(patience)
+	SetDefaultEventuallyPollingInterval(time.Second)
+	log.SetLogger(GinkgoLogr)
+	RunSpecs(t, "kind e2e")
+}
+
+// The steps of docs/install.md. Each can be repeated, so that kept clusters can be used again.
+var _ = BeforeSuite(func(ctx SpecContext) {
+	putToolsOnPath(ctx)
+	hub, east, west = connect("hub"), connect("east"), connect("west")
+
+	By("loading images")
+	hub.loadArchive(releaseImage("hub"))
+	jobSetArchive := upstreamImage(ctx, tools.JobSet)
+	for _, worker := range []*cluster{east, west} {
+		worker.loadArchive(releaseImage("worker"))
+		worker.loadArchive(jobSetArchive)
+		worker.loadImage(busyboxImage)
+	}
+	if !strings.Contains(east.kubectl("get", "nodes", "-o", "jsonpath={..images}"), pytorchImage) {
+		east.loadImage(pytorchImage)
+	}
+
+	By("installing the charts")
+	for _, c := range []*cluster{hub, east, west} {
+		c.kubectl("rollout", "status", "-n", "kube-system", "deployment/coredns", "--timeout", patience.String())
+		c.ensureNamespace(ctx, api.DefaultNamespace)
+		c.kubectl("label", "namespace", api.DefaultNamespace, "pod-security.kubernetes.io/enforce=restricted")
+	}
+	together(
+		func() { installHub() },
+		func() { east.installJobSet(ctx); east.installWorker() },
+	)
+
+	By("joining east")
+	hub.ensureNamespace(ctx, team)
+	east.ensureNamespace(ctx, team)
+	east.join(ctx)
+	hub.kubectl("apply", "-f", testdata("shell-runtime.yaml"))
+})
+
+var _ = JustAfterEach(func() {
+	if CurrentSpecReport().Failed() {
+		for _, c := range []*cluster{hub, east, west} {
+			c.dump()
+		}
+	}
+})
+
+func testdata(name string) string {
+	return filepath.Join("test", "multicluster", "e2e", "testdata", name)
+}

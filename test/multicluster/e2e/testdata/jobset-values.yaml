@@ -1,0 +1,4 @@
+image: {repository: localhost/jobset, tag: e2e, pullPolicy: Never}
+controller:
+  resources:
+    requests: {cpu: 10m}
