@@ -120,7 +120,7 @@ func (c *Cluster) defineControllerManager(ctx context.Context) error {
 			"--controllers=" + strings.Join(controllers, ","),
 			"--service-account-private-key-file=" + c.path(signingKeyFile),
 			"--root-ca-file=" + filepath.Join(c.certDir(), caFile),
-			"--node-monitor-grace-period=1h", // A starved or stopped KWOK must not lose its nodes.
+			"--node-monitor-grace-period=8760h", // The nodes send no heartbeats.
 			"--leader-elect=false",
 			"--secure-port=0",
 		}, highRateLimit...),

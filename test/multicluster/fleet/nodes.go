@@ -3,7 +3,7 @@ package fleet
 import (
 	"cmp"
 	"context"
-	_ "embed" // For the pod stages.
+	_ "embed" // For the stages.
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -33,8 +33,8 @@ const (
 // SimulatedLog is the one line in the log of every container.
 const SimulatedLog = "This pod is simulated: no container ran."
 
-//go:embed pods.yaml
-var podStages []byte
+//go:embed stages.yaml
+var stages []byte
 
 const logsConfig = `apiVersion: kwok.x-k8s.io/v1alpha1
 kind: ClusterLogs
@@ -83,7 +83,7 @@ func (c *Cluster) installNodes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	config, err := c.writeFile("kwok.yaml", fmt.Appendf(nil, "%s---\n"+logsConfig, podStages, log))
+	config, err := c.writeFile("kwok.yaml", fmt.Appendf(nil, "%s---\n"+logsConfig, stages, log))
 	if err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func (c *Cluster) installNodes(ctx context.Context) error {
 			"--kubeconfig=" + c.componentKubeconfig(KWOK),
 			"--config=" + config,
 			"--manage-all-nodes",
-			"--node-lease-duration-seconds=600",
+			"--node-lease-duration-seconds=0", // A restarted KWOK would have to wait for its old Leases.
 			"--cidr=10.244.0.1/16",
 			"--node-ip=" + loopback,
 			"--node-port=" + c.kubeletPort.String(),

@@ -1,4 +1,4 @@
-# The life of a simulated pod, as KWOK stages. nodes.go describes the variables.
+# The life of simulated pods and nodes, as KWOK stages. nodes.go describes the variables.
 
 # A pod with a waiting reason never starts.
 apiVersion: kwok.x-k8s.io/v1alpha1
@@ -180,3 +180,22 @@ spec:
       - jq: {key: '.metadata.deletionGracePeriodSeconds | select(. > 0)', operator: Exists}
   steps:
     - delete: true
+---
+# A node created without conditions becomes Ready. KWOK ignores all pods unless it has a node stage.
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata:
+  name: node-start
+spec:
+  resourceRef: {apiGroup: v1, kind: Node}
+  selector:
+    matchExpressions:
+      - jq: {key: '.status.conditions', operator: DoesNotExist}
+  steps:
+    - patch:
+        subresource: status
+        root: status
+        type: strategic
+        template: |
+          conditions:
+          - {type: Ready, status: "True", reason: Simulated, lastHeartbeatTime: {{ Now | Quote }}, lastTransitionTime: {{ Now | Quote }}}
