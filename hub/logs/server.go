@@ -1,0 +1,87 @@
+// Package logs serves logs.trainyard.dev, the aggregated API through which users read a job's
+// pods, logs and worker events with nothing but a role on the hub.
+package logs
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/client-go/kubernetes"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+)
+
+// Options configure the server.
+type Options struct {
+	// BindAddress is where it listens. "0" turns it off.
+	BindAddress string
+	// Namespace holds the Secrets of the WorkerClusters.
+	Namespace string
+	// GetCertificate returns the serving certificate.
+	GetCertificate func(*tls.ClientHelloInfo) (*tls.Certificate, error)
+}
+
+// Setup adds the server to the manager, to run on every replica. The manager's cache must hold
+// TrainJobs, WorkerClusters and the Secrets of options.Namespace.
+func Setup(mgr manager.Manager, options Options) error {
+	if options.BindAddress == "0" {
+		return nil
+	}
+	hub, err := kubernetes.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return fmt.Errorf("making the logs API's client: %w", err)
+	}
+	gate, err := newGate(hub)
+	if err != nil {
+		return fmt.Errorf("setting up the logs API's authentication: %w", err)
+	}
+	return mgr.Add(&server{
+		options: options,
+		log:     mgr.GetLogger().WithName("logs"),
+		gate:    gate,
+		handler: newHandler(mgr.GetCache(), options.Namespace, gate, gate),
+	})
+}
+
+type server struct {
+	options Options
+	log     logr.Logger
+	gate    *gate
+	handler http.Handler
+}
+
+// NeedLeaderElection is false, as the Service sends requests to any replica.
+func (*server) NeedLeaderElection() bool { return false }
+
+// Start serves until the context ends.
+func (s *server) Start(ctx context.Context) error {
+	s.gate.follow(ctx)
+	// It has no write timeout, which would end the streams.
+	httpServer := &http.Server{
+		Addr:    s.options.BindAddress,
+		Handler: s.handler,
+		TLSConfig: &tls.Config{
+			MinVersion:     tls.VersionTLS12,
+			GetCertificate: s.options.GetCertificate,
+			// The gate verifies the certificate, against a CA that may rotate.
+			ClientAuth: tls.RequestClientCert,
+		},
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: 30 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		ErrorLog:          slog.NewLogLogger(logr.ToSlogHandler(s.log), slog.LevelDebug),
+	}
+	// A followed log never ends by itself, so there is nothing to wait for.
+	defer context.AfterFunc(ctx, func() { _ = httpServer.Close() })()
+	s.log.Info("Serving the logs API", "address", s.options.BindAddress)
+	if err := httpServer.ListenAndServeTLS("", ""); !errors.Is(err, http.ErrServerClosed) {
+		return fmt.Errorf("serving the logs API: %w", err)
+	}
+	return nil
+}
