@@ -13,7 +13,7 @@ import torch
 import torch.distributed as dist
 from torch import nn
 
-EPOCHS = int(os.environ.get("EPOCHS", "30"))
+EPOCHS = int(os.environ.get("EPOCHS", "60"))
 ARMS, POINTS_PER_RANK, BATCH = 3, 4096, 64
 
 

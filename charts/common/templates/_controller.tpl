@@ -76,8 +76,7 @@ spec:
           startupProbe:
             httpGet: {path: /healthz, port: health}
             periodSeconds: 2
-            # A new certificate reaches the pod only at the kubelet's next sync of its volumes.
-            failureThreshold: 150
+            failureThreshold: 60
           livenessProbe:
             httpGet: {path: /healthz, port: health}
             periodSeconds: 20

@@ -89,7 +89,7 @@ var _ = Describe("The PyTorch example, submitted to the hub by a member of one n
 		Expect(followed).NotTo(ContainSubstring("could not report"))
 
 		epochs := epochLine.FindAllStringSubmatch(followed, -1)
-		Expect(epochs).To(HaveLen(30))
+		Expect(epochs).To(HaveLen(60))
 		first, last := epochs[0], epochs[len(epochs)-1]
 		GinkgoWriter.Printf("%s\n%s\n", first[0], last[0])
 		Expect(number(last[1])).To(BeNumerically("<", number(first[1])/4))
