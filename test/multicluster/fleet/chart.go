@@ -7,12 +7,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/discovery"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trainyard-dev/trainyard/api"
 	"github.com/trainyard-dev/trainyard/test/multicluster/tools"
@@ -143,7 +145,19 @@ func (c *Cluster) routeLogsAPI(ctx context.Context, apiService manifest, control
 	if err := unstructured.SetNestedField(apiService.Object, c.fleet.ca.base64(), "spec", "caBundle"); err != nil {
 		return err
 	}
+	controller.logsAPI = apiService
 	return c.apply(ctx, apiService)
+}
+
+// recheckLogsAPI touches the APIService, if any, so that the API server notices at once that the
+// hub is back. In a real cluster the Service's new endpoints have that effect.
+func (c *Cluster) recheckLogsAPI(ctx context.Context, apiService manifest) error {
+	if apiService == nil {
+		return nil
+	}
+	touched := apiService.DeepCopy()
+	touched.SetAnnotations(map[string]string{"fleet.trainyard.dev/started": time.Now().Format(time.RFC3339Nano)})
+	return client.IgnoreNotFound(c.Client.Patch(ctx, touched, client.MergeFrom(apiService)))
 }
 
 // chartArgs returns the command line that the chart gives the controller.

@@ -24,6 +24,7 @@ type controller struct {
 	chartArgs                                       []string
 	webhook, health, metrics, pprof, progress, logs port
 	servesLogs, servesProgress                      bool
+	logsAPI                                         manifest // The APIService, if one is registered.
 }
 
 func (c *Cluster) newController(ctx context.Context, chart []manifest) (*controller, error) {
@@ -62,7 +63,10 @@ func (c *Cluster) defineController(ctx context.Context, k *controller) error {
 		PprofURL:   k.pprof.http() + "/debug/pprof",
 		prepare:    c.removeLeaderLease,
 		ready: func(ctx context.Context) error {
-			return inOrder(ctx, answers(probeClient, k.health.http()+"/readyz"), c.hasLeader)
+			if err := inOrder(ctx, answers(probeClient, k.health.http()+"/readyz"), c.hasLeader); err != nil {
+				return err
+			}
+			return c.recheckLogsAPI(ctx, k.logsAPI)
 		},
 		args: slices.Concat(k.chartArgs, []string{
 			"--kubeconfig=" + c.componentKubeconfig(Controller),
