@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
@@ -15,10 +14,8 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/cli/remote"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/queueing"
 )
-
-// kueueManager names the runtime patch that a Kueue adds to every TrainJob of its own cluster.
-const kueueManager = "kueue.x-k8s.io/manager"
 
 func newSuspend(s *session) *cobra.Command {
 	return suspension(s, true, &cobra.Command{
@@ -72,14 +69,14 @@ func suspension(s *session, suspend bool, command *cobra.Command) *cobra.Command
 // queuedHere tells whether a Kueue in the job's own cluster owns spec.suspend. The queue label
 // alone does not show that: it may be meant for a worker's Kueue.
 func queuedHere(job *trainerv1.TrainJob) bool {
-	i := slices.IndexFunc(job.Spec.RuntimePatches, func(patch upstream.RuntimePatch) bool { return patch.Manager == kueueManager })
+	i := slices.IndexFunc(job.Spec.RuntimePatches, queueing.IsKueuePatch)
 	if i < 0 {
 		return false
 	}
 	// Kueue can also be set to manage jobs that name no queue.
 	patch := job.Spec.RuntimePatches[i].TrainingRuntimeSpec
 	admitted := patch != nil && patch.Template != nil && patch.Template.Spec != nil && len(patch.Template.Spec.ReplicatedJobs) > 0
-	return job.Labels[kueueconstants.QueueLabel] != "" || admitted ||
+	return queueing.Queue(job) != "" || admitted ||
 		lifecycle.Current(job).Is(api.ConditionSuspended, api.ReasonWaitingForQuota)
 }
 

@@ -48,10 +48,10 @@ func (o LogOptions) Query() url.Values {
 func ParseLogOptions(query url.Values) (LogOptions, error) {
 	o := LogOptions{Pod: query.Get("pod"), Container: query.Get("container")}
 	if len(validation.IsDNS1123Subdomain(o.Pod)) > 0 {
-		return o, errors.New("the parameter pod must name one of the job's pods, as listed by trainjobs/pods")
+		return LogOptions{}, errors.New("the parameter pod must name one of the job's pods, as listed by trainjobs/pods")
 	}
 	if o.Container != "" && len(validation.IsDNS1123Label(o.Container)) > 0 {
-		return o, errors.New("the parameter container must name one of the pod's containers")
+		return LogOptions{}, errors.New("the parameter container must name one of the pod's containers")
 	}
 	for key, on := range o.switches() {
 		if !query.Has(key) {
@@ -59,13 +59,13 @@ func ParseLogOptions(query url.Values) (LogOptions, error) {
 		}
 		var err error
 		if *on, err = strconv.ParseBool(query.Get(key)); err != nil {
-			return o, fmt.Errorf("the parameter %s must be true or false", key)
+			return LogOptions{}, fmt.Errorf("the parameter %s must be true or false", key)
 		}
 	}
 	if query.Has("tailLines") {
 		lines, err := strconv.ParseInt(query.Get("tailLines"), 10, 64)
 		if err != nil || lines < 0 {
-			return o, errors.New("the parameter tailLines must be 0 or more")
+			return LogOptions{}, errors.New("the parameter tailLines must be 0 or more")
 		}
 		o.TailLines = &lines
 	}
