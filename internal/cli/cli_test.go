@@ -43,6 +43,7 @@ func TestMistakesInTheCommandLine(t *testing.T) {
 		"logs a --tail -2":                   "--tail must be",
 		"logs a --all --node 1":              "[all node]",
 		"logs a -f -p":                       "[follow previous]",
+		"watch --timeout -1s":                "use a duration",
 		"watch a -A":                         "leave out --all-namespaces",
 		"ttl a":                              "missing DURATION",
 		"ttl a soon":                         "is not a TTL",

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -42,7 +43,7 @@ Run it again to add namespaces or labels. Each run replaces the token.`,
 	labels := flags.StringSlice("label", nil, "A label for cluster selectors, as key=value; may be repeated")
 	flags.StringVar(&request.HubNamespace, "hub-namespace", "", "The namespace of the hub chart (default: found)")
 	flags.StringVar(&request.WorkerNamespace, "worker-namespace", "", "With --dry-run, the namespace of the worker chart (default "+api.DefaultNamespace+")")
-	timeout := flags.Duration("timeout", 2*time.Minute, "How long to wait for Ready; 0 is for ever")
+	timeout := addTimeout(command, 2*time.Minute, "How long to wait for Ready")
 	dryRun := addDryRun(command, "Contact no cluster, and print manifests without a credential")
 	only := addChoice(command, "only", "", "With --dry-run, print the manifests of one side", "hub", "worker")
 	format := addOutput(command)
@@ -76,14 +77,14 @@ Run it again to add namespaces or labels. Each run replaces the token.`,
 		if err != nil {
 			return err
 		}
-		ctx, cancel := within(command.Context(), *timeout)
-		defer cancel()
-		cluster, err := join.Run(ctx, hub, workerClient, request, s.ErrOut)
-		if err != nil {
-			return err
-		}
-		return format.result(s.Out, hub, cluster,
-			fmt.Sprintf("Cluster %s is Ready, with %s.", cluster.Name, text.Count(int(cluster.Status.GPUs), "GPU")))
+		return timeout.run(command.Context(), func(ctx context.Context) error {
+			cluster, err := join.Run(ctx, hub, workerClient, request, s.ErrOut)
+			if err != nil {
+				return err
+			}
+			return format.result(s.Out, hub, cluster,
+				fmt.Sprintf("Cluster %s is Ready, with %s.", cluster.Name, text.Count(int(cluster.Status.GPUs), "GPU")))
+		})
 	}
 	return command
 }

@@ -34,7 +34,7 @@ With --force, jobs that may be rescheduled move, other unfinished jobs fail, and
 	var worker workerFlags
 	worker.addTo(s, command, "to revoke the hub's token there too")
 	force := command.Flags().Bool("force", false, "Give up the cluster's jobs instead of waiting for them")
-	timeout := command.Flags().Duration("timeout", 2*time.Minute, "How long to wait; 0 is for ever. The removal goes on afterwards")
+	timeout := addTimeout(command, 2*time.Minute, "How long to wait for the removal, which goes on afterwards")
 
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx := command.Context()
@@ -52,7 +52,7 @@ With --force, jobs that may be rescheduled move, other unfinished jobs fail, and
 				return err
 			}
 		}
-		if err := s.remove(ctx, hub, cluster, *force, *timeout); err != nil {
+		if err := s.remove(ctx, hub, cluster, *force, timeout); err != nil {
 			return err
 		}
 		render.Say(s.Out, "Cluster %s has left the fleet.", cluster.Name)
@@ -70,8 +70,8 @@ With --force, jobs that may be rescheduled move, other unfinished jobs fail, and
 	return command
 }
 
-// remove deletes a WorkerCluster and waits until it is gone, saying what the hub waits for.
-func (s *session) remove(ctx context.Context, hub *remote.Cluster, cluster *yardv1.WorkerCluster, force bool, timeout time.Duration) error {
+// remove deletes a WorkerCluster and waits until it is gone.
+func (s *session) remove(ctx context.Context, hub *remote.Cluster, cluster *yardv1.WorkerCluster, force bool, timeout *timeLimit) error {
 	if force {
 		err := patchCluster(ctx, hub, cluster, func(c *yardv1.WorkerCluster) {
 			metav1.SetMetaDataAnnotation(&c.ObjectMeta, api.AnnotationForceDelete, "true")
@@ -83,10 +83,20 @@ func (s *session) remove(ctx context.Context, hub *remote.Cluster, cluster *yard
 	if err := hub.Delete(ctx, cluster, client.Preconditions{UID: &cluster.UID}); client.IgnoreNotFound(err) != nil {
 		return err
 	}
-	ctx, cancel := within(ctx, timeout)
-	defer cancel()
+	err := timeout.run(ctx, func(ctx context.Context) error { return s.awaitRemoval(ctx, hub, cluster) })
+	switch {
+	case !errors.Is(err, remote.ErrTimeout):
+		return err
+	case force:
+		return fmt.Errorf("%w; the hub carries on with it", err)
+	}
+	return fmt.Errorf("%w; it leaves once its jobs are deleted, or give them up with --force", err)
+}
+
+// awaitRemoval passes on what the hub says that it waits for.
+func (s *session) awaitRemoval(ctx context.Context, hub *remote.Cluster, cluster *yardv1.WorkerCluster) error {
 	said := ""
-	err := remote.Await(ctx, func() (string, error) {
+	return remote.Await(ctx, func() (string, error) {
 		var now yardv1.WorkerCluster
 		if err := hub.Get(ctx, client.ObjectKeyFromObject(cluster), &now); apierrors.IsNotFound(err) || err == nil && now.UID != cluster.UID {
 			return "", nil
@@ -99,11 +109,4 @@ func (s *session) remove(ctx context.Context, hub *remote.Cluster, cluster *yard
 		}
 		return "cluster " + cluster.Name + " to leave", nil
 	})
-	switch {
-	case !errors.Is(err, remote.ErrTimeout):
-		return err
-	case force:
-		return fmt.Errorf("%w; the hub carries on with it", err)
-	}
-	return fmt.Errorf("%w; it leaves once its jobs are deleted, or give them up with --force", err)
 }

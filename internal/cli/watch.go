@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
@@ -20,7 +22,7 @@ With jobs named, exit once they have ended: with 0 if all are Complete, 3 if one
 	}
 	format := addOutput(command)
 	everywhere := command.Flags().BoolP("all-namespaces", "A", false, "Show the jobs of all namespaces")
-	timeout := command.Flags().Duration("timeout", 0, "Stop after this long; 0 is never")
+	timeout := addTimeout(command, 0, "How long to watch")
 
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if *everywhere && len(args) > 0 {
@@ -48,9 +50,7 @@ With jobs named, exit once they have ended: with 0 if all are Complete, 3 if one
 			printer := format.printer(hub.Scheme())
 			display = progress.Objects(func(job *trainerv1.TrainJob) error { return printer.PrintObj(job.DeepCopy(), s.Out) })
 		}
-		ctx, cancel := within(command.Context(), *timeout)
-		defer cancel()
-		return progress.Watch(ctx, hub, namespace, names, display)
+		return timeout.run(command.Context(), func(ctx context.Context) error { return progress.Watch(ctx, hub, namespace, names, display) })
 	}
 	return command
 }

@@ -37,14 +37,15 @@ func (j *joining) replaceCredential(ctx context.Context) error {
 	}
 	render.Say(j.notes, "The hub has a new token of ServiceAccount %s, and is connecting to %s.", api.HubLinkName, address.Server)
 
-	wasAccepted := meta.IsStatusConditionTrue(j.cluster.Status.Conditions, api.ConditionKubeconfigAccepted)
+	worked := meta.IsStatusConditionTrue(j.cluster.Status.Conditions, api.ConditionKubeconfigAccepted) ||
+		meta.IsStatusConditionTrue(j.cluster.Status.Conditions, api.ConditionReady)
 	inUse := fmt.Sprintf("using version %s of Secret %s", j.secret.ResourceVersion, j.secret.Name)
 	err = j.awaitCondition(ctx, api.ConditionKubeconfigAccepted, "the hub to connect", func(c *metav1.Condition) bool { return c.Message == inUse })
 	if err != nil {
 		if errors.Is(err, remote.ErrTimeout) && address.local() {
 			err = fmt.Errorf("%w; a pod cannot reach a loopback address, so give the one that the hub should use with --server", err)
 		}
-		if wasAccepted && len(previous) > 0 {
+		if worked && len(previous) > 0 {
 			return errors.Join(err, j.undo(ctx, token, previous))
 		}
 		return err

@@ -88,8 +88,10 @@ func (w *watcher) follow(ctx context.Context, updates <-chan remote.Update) erro
 		var err error
 		select {
 		case update := <-updates:
-			if err = update.Err; err == nil {
+			if update.Err == nil {
 				err = w.observe(ctx, update.Job, update.Gone)
+			} else if ctx.Err() == nil {
+				err = update.Err
 			}
 		case now := <-frames.C:
 			if len(w.names) == 0 {
