@@ -58,6 +58,8 @@ const (
 const (
 	// LabelSnapshot marks a runtime snapshot.
 	LabelSnapshot = Prefix + "snapshot"
+	// LabelProgressCA marks the ConfigMap that gives a job's pods the CA of the progress server.
+	LabelProgressCA = Prefix + "progress-ca"
 	// AnnotationPatchesDigest tells which runtime patches a JobSet or a pod template was last given.
 	AnnotationPatchesDigest = Prefix + "patches-digest"
 	// AnnotationDeactivated marks a Workload that the worker deactivated, and so may reactivate.

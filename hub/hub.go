@@ -1,1 +1,77 @@
+// Package hub is the controller of the cluster that users submit jobs to. It owns each job, and
+// has a worker run it.
 package hub
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	mcmanager "sigs.k8s.io/multicluster-runtime/pkg/manager"
+
+	"github.com/trainyard-dev/trainyard/api"
+	"github.com/trainyard-dev/trainyard/hub/clusters"
+	"github.com/trainyard-dev/trainyard/hub/dispatch"
+	"github.com/trainyard-dev/trainyard/hub/logs"
+	"github.com/trainyard-dev/trainyard/internal/operator"
+	"github.com/trainyard-dev/trainyard/internal/queueing"
+)
+
+// Options are the hub's flags.
+type Options struct {
+	operator.Options
+	LogsAddress string
+	FenceMargin time.Duration
+}
+
+// Run runs the hub until the context ends.
+func Run(ctx context.Context, config *rest.Config, o *Options) error {
+	if o.FenceMargin < 0 {
+		return errors.New("--fence-margin must not be negative")
+	}
+	p, err := operator.NewProcess(ctx, config, &o.Options, map[client.Object]cache.ByObject{
+		&corev1.ConfigMap{}: {Label: operator.HasLabel(api.LabelSnapshot)},
+		// Helm's release Secrets are large, and are all that else this namespace holds.
+		&corev1.Secret{}: {Namespaces: map[string]cache.Config{o.Namespace: {}}, Field: fields.OneTermNotEqualSelector("type", "helm.sh/release.v1")},
+	})
+	if err != nil {
+		return err
+	}
+	fleet, err := clusters.NewFleet(ctx, p, o.Namespace)
+	if err != nil {
+		return err
+	}
+	mgr, err := mcmanager.WithMultiCluster(p.Manager, fleet)
+	if err != nil {
+		return err
+	}
+	kueue, err := queueing.Watch(p)
+	if err != nil {
+		return err
+	}
+
+	dispatcher := &dispatch.Controller{
+		Client: p.GetClient(), Live: p.GetAPIReader(), Keeper: p.Keeper, Renderer: p.Renderer,
+		Fleet: fleet, Kueue: kueue, FenceMargin: o.FenceMargin,
+	}
+	if err := errors.Join(
+		(&clusters.Controller{Client: p.GetClient(), Fleet: fleet}).Setup(ctx, p),
+		dispatcher.Setup(ctx, mgr),
+		metrics.Registry.Register(fleet),
+		metrics.Registry.Register(dispatch.JobMetrics{Client: p.GetClient(), Elected: p.Elected()}),
+	); err != nil {
+		return err
+	}
+	if o.LogsAddress != "0" {
+		if err := logs.Setup(p, logs.Options{BindAddress: o.LogsAddress, Namespace: o.Namespace, GetCertificate: p.Certificates.Get}); err != nil {
+			return err
+		}
+	}
+	return mgr.Start(ctx)
+}

@@ -103,6 +103,10 @@ type Placement struct {
 	// +optional
 	FenceAfter *metav1.Duration `json:"fenceAfter,omitempty"`
 
+	// gracePeriod goes with fenceAfter: the longest that one of the job's pods may take to stop.
+	// +optional
+	GracePeriod *metav1.Duration `json:"gracePeriod,omitempty"`
+
 	// started is true once a pod of this attempt has been scheduled.
 	// +optional
 	Started bool `json:"started,omitempty"`

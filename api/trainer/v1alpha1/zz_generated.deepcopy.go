@@ -134,6 +134,11 @@ func (in *Placement) DeepCopyInto(out *Placement) {
 		*out = new(v1.Duration)
 		**out = **in
 	}
+	if in.GracePeriod != nil {
+		in, out := &in.GracePeriod, &out.GracePeriod
+		*out = new(v1.Duration)
+		**out = **in
+	}
 	if in.Move != nil {
 		in, out := &in.Move, &out.Move
 		*out = new(Move)

@@ -2686,6 +2686,10 @@ spec:
                       fenceAfter is set if this attempt may be rescheduled: the time without contact after which
                       the worker stops its pods.
                     type: string
+                  gracePeriod:
+                    description: 'gracePeriod goes with fenceAfter: the longest that
+                      one of the job''s pods may take to stop.'
+                    type: string
                   move:
                     description: move is set while the job is leaving the cluster.
                     properties:

@@ -1,0 +1,259 @@
+// Package clusters keeps the hub's connections to its workers, and the status of their
+// WorkerClusters. Its Fleet is the hub's multicluster-runtime provider.
+package clusters
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/cluster"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/multicluster-runtime/pkg/multicluster"
+
+	"github.com/trainyard-dev/trainyard/api"
+	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/text"
+	"github.com/trainyard-dev/trainyard/internal/watch"
+)
+
+// Fleet follows the WorkerClusters, with one goroutine for each, so that none can hold up another.
+type Fleet struct {
+	// Hub is this hub's identity.
+	Hub types.UID
+
+	mgr       manager.Manager
+	namespace string
+	listeners []func(before, after *Member)
+	loaded    chan struct{}
+	// members is sorted by name, and replaced whole.
+	members atomic.Pointer[[]*Member]
+
+	// changing orders changes to members, and the calls to listeners.
+	changing sync.Mutex
+
+	contacts sync.Mutex
+	leading  time.Time
+	renewals map[types.UID]time.Time
+}
+
+var (
+	_ multicluster.Provider         = (*Fleet)(nil)
+	_ multicluster.ProviderRunnable = (*Fleet)(nil)
+)
+
+// NewFleet returns the fleet of a hub whose kubeconfig Secrets are in namespace.
+func NewFleet(ctx context.Context, mgr manager.Manager, namespace string) (*Fleet, error) {
+	hub, err := identityOf(ctx, mgr.GetAPIReader())
+	if err != nil {
+		return nil, fmt.Errorf("reading the hub's identity: %w", err)
+	}
+	f := &Fleet{Hub: hub, mgr: mgr, namespace: namespace, loaded: make(chan struct{}), renewals: map[types.UID]time.Time{}}
+	f.members.Store(new([]*Member))
+	return f, nil
+}
+
+func identityOf(ctx context.Context, live client.Reader) (types.UID, error) {
+	var system corev1.Namespace
+	err := live.Get(ctx, client.ObjectKey{Name: "kube-system"}, &system)
+	return system.UID, err
+}
+
+// OnChange registers a listener, before the manager starts. Before is nil for a new member, and
+// after for one that has gone. A listener must not block.
+func (f *Fleet) OnChange(listener func(before, after *Member)) {
+	f.listeners = append(f.listeners, listener)
+}
+
+// Members returns the workers, sorted by name.
+func (f *Fleet) Members() []*Member { return *f.members.Load() }
+
+// Member returns the worker of this name, or nil.
+func (f *Fleet) Member(name string) *Member {
+	members := f.Members()
+	if i, found := search(members, name); found {
+		return members[i]
+	}
+	return nil
+}
+
+// Identified returns the worker with this identity, whatever it is called now, or nil.
+func (f *Fleet) Identified(name string, identity types.UID) *Member {
+	if m := f.Member(name); m != nil && m.Identity == identity {
+		return m
+	}
+	members := f.Members()
+	if i := slices.IndexFunc(members, func(m *Member) bool { return m.Identity == identity }); i >= 0 {
+		return members[i]
+	}
+	return nil
+}
+
+func search(members []*Member, name string) (int, bool) {
+	return slices.BinarySearchFunc(members, name, func(m *Member, name string) int { return cmp.Compare(m.Name(), name) })
+}
+
+// Loaded waits until Members holds every WorkerCluster.
+func (f *Fleet) Loaded(ctx context.Context) error {
+	select {
+	case <-f.loaded:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// LastRenewal returns the latest time at which this hub, or a leader before it, may have renewed
+// its Lease on a worker.
+func (f *Fleet) LastRenewal(identity types.UID) time.Time {
+	f.contacts.Lock()
+	defer f.contacts.Unlock()
+	return cmp.Or(f.renewals[identity], f.leading)
+}
+
+func (f *Fleet) noteRenewal(identity types.UID) {
+	f.contacts.Lock()
+	defer f.contacts.Unlock()
+	f.renewals[identity] = time.Now()
+}
+
+// Get implements multicluster.Provider.
+func (f *Fleet) Get(_ context.Context, name multicluster.ClusterName) (cluster.Cluster, error) {
+	if m := f.Member(name.String()); m != nil && m.Connection != nil {
+		return m.Connection.cluster, nil
+	}
+	return nil, multicluster.ErrClusterNotFound
+}
+
+// IndexField implements multicluster.Provider. Copies are only ever looked up by name.
+func (*Fleet) IndexField(context.Context, client.Object, string, client.IndexerFunc) error {
+	return errors.ErrUnsupported
+}
+
+// Start implements multicluster.ProviderRunnable. It runs on the leader only.
+func (f *Fleet) Start(ctx context.Context, aware multicluster.Aware) error {
+	f.contacts.Lock()
+	f.leading = time.Now()
+	f.contacts.Unlock()
+
+	changed := watch.NewSignal()
+	for _, kind := range []client.Object{&yardv1.WorkerCluster{}, &corev1.Secret{}} {
+		if err := watch.OnChange(ctx, f.mgr.GetCache(), kind, func(client.Object) { changed.Raise() }); err != nil {
+			return err
+		}
+	}
+	links := map[string]*link{}
+	var running sync.WaitGroup
+	defer running.Wait()
+	for loaded := sync.OnceFunc(func() { close(f.loaded) }); ; {
+		var list yardv1.WorkerClusterList
+		if err := f.mgr.GetClient().List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
+			return ignoreIfDone(ctx, err)
+		}
+		// Every stored identity is known before any link starts, so that no newcomer can claim one.
+		for _, l := range f.follow(ctx, list.Items, links) {
+			linkCtx := log.IntoContext(l.ctx, log.FromContext(ctx).WithValues("cluster", l.name))
+			running.Go(func() { l.run(linkCtx, aware) })
+		}
+		loaded()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+func ignoreIfDone(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+// follow brings members and links in line with the WorkerClusters, and returns the links to start.
+func (f *Fleet) follow(ctx context.Context, objects []yardv1.WorkerCluster, links map[string]*link) (added []*link) {
+	f.changing.Lock()
+	defer f.changing.Unlock()
+	current := map[types.UID]bool{}
+	for i := range objects {
+		current[objects[i].UID] = true
+	}
+	for name, l := range links {
+		if !current[l.uid] {
+			l.stop()
+			delete(links, name)
+			f.store(name, nil)
+		}
+	}
+	for i := range objects {
+		object := &objects[i]
+		if links[object.Name] == nil {
+			links[object.Name] = newLink(ctx, f, object)
+			added = append(added, links[object.Name])
+			connecting := Finding{api.ReasonConnecting, "connecting to the worker"}
+			f.store(object.Name, &Member{Object: object, Identity: object.Status.Identity, LastHeard: time.Now(), Health: connecting, Kubeconfig: connecting})
+		} else if m := *f.Member(object.Name); m.Object.ResourceVersion != object.ResourceVersion {
+			m.Object = object
+			f.store(object.Name, &m)
+		}
+		links[object.Name].changed.Raise()
+	}
+	return added
+}
+
+// update changes the member that a link belongs to, if it still exists.
+func (f *Fleet) update(l *link, change func(*Member)) {
+	f.changing.Lock()
+	defer f.changing.Unlock()
+	if before := f.Member(l.name); before != nil && before.Object.UID == l.uid {
+		after := *before
+		if change(&after); after != *before {
+			f.store(l.name, &after)
+		}
+	}
+}
+
+func (f *Fleet) store(name string, after *Member) {
+	members := slices.Clone(f.Members())
+	i, found := search(members, name)
+	var before *Member
+	if found {
+		before = members[i]
+		members = slices.Delete(members, i, i+1)
+	}
+	if after != nil {
+		members = slices.Insert(members, i, after)
+	}
+	f.members.Store(&members)
+	for _, listener := range f.listeners {
+		listener(before, after)
+	}
+}
+
+// claim ties a link's name to the cluster that it reached, unless either is taken.
+func (f *Fleet) claim(l *link, identity types.UID) (err error) {
+	err = context.Canceled
+	f.update(l, func(m *Member) {
+		switch other := f.Identified(l.name, identity); {
+		case m.Identity != "" && m.Identity != identity:
+			err = &Finding{api.ReasonIdentityChanged, fmt.Sprintf(
+				"the kubeconfig leads to cluster %s, but this name belongs to cluster %s; restore the kubeconfig, or force-delete this WorkerCluster and register the new cluster",
+				text.Line(string(identity), 64), m.Identity)}
+		case other != nil && other.Name() != l.name:
+			err = &Finding{api.ReasonDuplicateCluster, fmt.Sprintf("this cluster is already registered as %s; delete one of the two WorkerClusters", other.Name())}
+		default:
+			m.Identity, err = identity, nil
+		}
+	})
+	return err
+}

@@ -1,0 +1,138 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/cluster"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	mcbuilder "sigs.k8s.io/multicluster-runtime/pkg/builder"
+	mchandler "sigs.k8s.io/multicluster-runtime/pkg/handler"
+	mcmanager "sigs.k8s.io/multicluster-runtime/pkg/manager"
+	"sigs.k8s.io/multicluster-runtime/pkg/multicluster"
+	mcreconcile "sigs.k8s.io/multicluster-runtime/pkg/reconcile"
+
+	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/hub/clusters"
+	"github.com/trainyard-dev/trainyard/hub/placement"
+	"github.com/trainyard-dev/trainyard/internal/jobsets"
+	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/operator"
+	"github.com/trainyard-dev/trainyard/internal/snapshot"
+	"github.com/trainyard-dev/trainyard/internal/watch"
+)
+
+// workers is enough for ten clusters to hang at once, each holding all its slots, with some to spare.
+const workers = 10*clusters.MaxCallers + 8
+
+// Setup adds the controller to the hub's manager.
+func (c *Controller) Setup(ctx context.Context, mgr mcmanager.Manager) error {
+	local := mgr.GetLocalManager()
+	c.scheduler = placement.NewScheduler(c.wake)
+	c.Kueue.WakeJobs(c.Client, c.wake)
+	c.Fleet.OnChange(c.feedScheduler)
+	c.Fleet.OnChange(func(before, after *clusters.Member) { c.wakeResidents(ctx, before, after) })
+
+	return errors.Join(
+		snapshot.WakeJobs(ctx, local, c.wake),
+		c.watchTravelling(ctx, local),
+		watch.OnChange(ctx, local.GetCache(), &corev1.Namespace{}, func(namespace *corev1.Namespace) { c.wakeUnfinished(ctx, namespace.Name) }),
+		local.Add(manager.RunnableFunc(c.openScheduler)),
+		mcbuilder.ControllerManagedBy(mgr).Named("trainjob").
+			For(&trainerv1.TrainJob{}, mcbuilder.WithEngageWithLocalCluster(true), mcbuilder.WithEngageWithProviderClusters(false)).
+			Watches(&trainerv1.TrainJob{}, c.copyHandler).
+			WatchesRawSource(&c.waker).
+			WithClusterNotFoundWrapper(false).
+			WithOptions(controller.TypedOptions[mcreconcile.Request]{MaxConcurrentReconciles: workers, RateLimiter: operator.Backoff[mcreconcile.Request]()}).
+			Complete(c),
+	)
+}
+
+func (c *Controller) copyHandler(multicluster.ClusterName, cluster.Cluster) handler.TypedEventHandler[client.Object, mcreconcile.Request] {
+	return mchandler.TypedEnqueueRequestsFromMapFuncWithClusterPreservation(func(_ context.Context, jobCopy client.Object) []mcreconcile.Request {
+		key := client.ObjectKeyFromObject(jobCopy)
+		c.heard.LoadOrStore(key, time.Now())
+		return []mcreconcile.Request{requestFor(key)}
+	})
+}
+
+// feedScheduler passes on every change to a worker but a bare heartbeat.
+func (c *Controller) feedScheduler(before, after *clusters.Member) {
+	switch {
+	case after == nil:
+		c.scheduler.SetCluster(before.Name(), nil)
+	case before == nil || before.NotReady() != after.NotReady() || before.Object.Generation != after.Object.Generation ||
+		!maps.Equal(before.Object.Labels, after.Object.Labels) || before.Report != after.Report && !equality.Semantic.DeepEqual(roomOf(before), roomOf(after)):
+		c.scheduler.SetCluster(after.Name(), placement.NewCluster(after.Object, after.NotReady(), roomOf(after)))
+	}
+}
+
+func roomOf(m *clusters.Member) *yardv1.Room {
+	if m.Report == nil {
+		return &yardv1.Room{}
+	}
+	return &m.Report.Room
+}
+
+// wakeResidents wakes the jobs on a worker whose health or spec has changed. A changed report
+// wakes none. Events of a new connection's copies can come before the connection is known, and a
+// copy deleted while it was down brings none at all.
+func (c *Controller) wakeResidents(ctx context.Context, before, after *clusters.Member) {
+	if before == nil || after != nil && before.Connection == after.Connection && before.NotReady() == after.NotReady() &&
+		before.Object.Generation == after.Object.Generation && before.Forced() == after.Forced() {
+		return
+	}
+	wake := func(job *trainerv1.TrainJob) { c.wake(client.ObjectKeyFromObject(job)) }
+	watch.EachJob(ctx, c.Client, wake, client.MatchingFields{clusters.ByCluster: before.Name()})
+	for _, m := range []*clusters.Member{before, after} {
+		if m != nil && m.Connection != nil {
+			m.Connection.EachCopy(ctx, wake)
+		}
+	}
+}
+
+func (c *Controller) wakeUnfinished(ctx context.Context, namespace string) {
+	watch.EachJob(ctx, c.Client, func(job *trainerv1.TrainJob) {
+		if !lifecycle.Finished(job) {
+			c.wake(client.ObjectKeyFromObject(job))
+		}
+	}, client.InNamespace(namespace))
+}
+
+// watchTravelling needs a cache of its own, as the manager's selects these kinds by other rules.
+func (c *Controller) watchTravelling(ctx context.Context, mgr manager.Manager) error {
+	travelling, err := cache.New(mgr.GetConfig(), cache.Options{
+		Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient(),
+		DefaultLabelSelector: operator.HasLabel(api.LabelPropagate),
+		// kubectl apply leaves a Secret's data in an annotation.
+		DefaultTransform: watch.Trim(func(object *metav1.PartialObjectMetadata) { object.Annotations = nil }),
+	})
+	if err != nil {
+		return err
+	}
+	c.travelling = travelling
+	for _, kind := range []string{jobsets.KindSecret, jobsets.KindConfigMap} {
+		if err := watch.OnChange(ctx, travelling, metadataOf(kind), func(object *metav1.PartialObjectMetadata) {
+			c.wakeUnfinished(ctx, object.Namespace)
+		}); err != nil {
+			return err
+		}
+	}
+	return mgr.Add(earlyCache{travelling})
+}
+
+// earlyCache has the manager start and sync a cache along with its own, before any controller.
+type earlyCache struct{ cache.Cache }
+
+func (c earlyCache) GetCache() cache.Cache { return c.Cache }

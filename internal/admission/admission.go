@@ -1,0 +1,50 @@
+// Package admission holds the webhooks that hub and worker share.
+package admission
+
+import (
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/render"
+	"github.com/trainyard-dev/trainyard/internal/snapshot"
+)
+
+// Options say what differs between clusters.
+type Options struct {
+	// Hub is true on a hub, whose jobs run elsewhere.
+	Hub bool
+	// KueueUsername is the identity whose updates lose the fields that Kueue does not know.
+	KueueUsername string
+}
+
+// Setup registers the webhooks. The renderer must be one without progress.
+func Setup(mgr manager.Manager, renderer *render.Renderer, options Options) {
+	scheme, server := mgr.GetScheme(), mgr.GetWebhookServer()
+	server.Register("/mutate-trainjob", admission.WithDefaulter[*trainerv1.TrainJob](scheme, &jobDefaulter{options.KueueUsername}))
+	server.Register("/validate-trainjob", admission.WithValidator[*trainerv1.TrainJob](scheme, &jobValidator{
+		hub: options.Hub, renderer: renderer, cached: mgr.GetClient(), live: mgr.GetAPIReader(),
+		snapshots: snapshot.Store{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
+	}))
+	server.Register("/validate-trainingruntime", admission.WithValidator(scheme, newRuntimeValidator(
+		func(r *trainerv1.TrainingRuntime) *trainerv1.TrainingRuntime { return r })))
+	server.Register("/validate-clustertrainingruntime", admission.WithValidator(scheme, newRuntimeValidator(
+		func(r *trainerv1.ClusterTrainingRuntime) *trainerv1.TrainingRuntime {
+			return (*trainerv1.TrainingRuntime)(r)
+		})))
+}
+
+// changedAnnotations returns the annotations that a request adds or changes. Old is nil on creation.
+func changedAnnotations(old, object client.Object) map[string]string {
+	changed := map[string]string{}
+	for key, value := range object.GetAnnotations() {
+		if old != nil {
+			if was, had := old.GetAnnotations()[key]; had && was == value {
+				continue
+			}
+		}
+		changed[key] = value
+	}
+	return changed
+}

@@ -1,0 +1,147 @@
+package admission
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/render"
+	"github.com/trainyard-dev/trainyard/internal/snapshot"
+	jobsync "github.com/trainyard-dev/trainyard/sync"
+)
+
+var runtimeRefPath = field.NewPath("spec", "runtimeRef")
+
+type jobValidator struct {
+	hub       bool
+	renderer  *render.Renderer
+	cached    client.Reader
+	live      client.Reader
+	snapshots snapshot.Store
+}
+
+func (v *jobValidator) ValidateCreate(ctx context.Context, job *trainerv1.TrainJob) (admission.Warnings, error) {
+	errs := append(checkSize(job), v.checkMetadata(nil, job)...)
+	if _, err := snapshot.Kind(job); err != nil {
+		errs = append(errs, field.Invalid(runtimeRefPath, job.Spec.RuntimeRef.Name, err.Error()))
+	}
+	if len(errs) > 0 {
+		return nil, refusal(job, errs)
+	}
+
+	warnings := v.warnOfIdleAnnotations(job, job.Annotations)
+	runtime, err := v.findRuntime(ctx, job)
+	if errors.Is(err, snapshot.ErrNoRuntime) {
+		warnings = append(warnings, v.warnOfMissingRuntime(ctx, job))
+		return append(warnings, warnOfLifecycle(job, nil)...), refusal(job, checkName(job.Name, shortestJobSet(job)))
+	}
+	if err != nil {
+		return nil, apierrors.NewInternalError(err)
+	}
+
+	more, objects, errs := v.checkAgainstRuntime(ctx, job, runtime)
+	if len(errs) > 0 {
+		return nil, refusal(job, errs)
+	}
+	warnings = append(warnings, more...)
+	warnings = append(warnings, warnOfDeprecation(runtime)...)
+	warnings = append(warnings, warnOfLifecycle(job, runtime)...)
+	warnings = append(warnings, v.warnOfSecretsLeftBehind(ctx, job, objects.References())...)
+	return warnings, refusal(job, checkName(job.Name, &objects.JobSet.Spec))
+}
+
+// ValidateUpdate checks only what changed, so that a runtime's edit or deletion never blocks a job.
+func (v *jobValidator) ValidateUpdate(ctx context.Context, old, job *trainerv1.TrainJob) (admission.Warnings, error) {
+	errs := v.checkMetadata(old, job)
+	warnings := v.warnOfIdleAnnotations(job, changedAnnotations(old, job))
+	patched := !jobsync.SamePatches(old.Spec.RuntimePatches, job.Spec.RuntimePatches)
+	newTTL := job.Spec.TTLSecondsAfterFinished != nil && !ptr.Equal(old.Spec.TTLSecondsAfterFinished, job.Spec.TTLSecondsAfterFinished)
+	if !patched && !newTTL {
+		return warnings, refusal(job, errs)
+	}
+
+	runtime, err := v.snapshots.Read(ctx, job)
+	if runtime == nil || err != nil {
+		// With neither, the controller finds whatever is wrong and says so in the status.
+		runtime, _ = v.findRuntime(ctx, job)
+	}
+	if newTTL {
+		warnings = append(warnings, warnOfLifecycle(job, runtime)...)
+	}
+	if patched {
+		errs = append(append(errs, checkSize(job)...), checkPatchChange(old, job)...)
+		if len(errs) == 0 && runtime != nil {
+			_, _, errs = v.checkAgainstRuntime(ctx, job, runtime)
+		}
+	}
+	return warnings, refusal(job, errs)
+}
+
+func (*jobValidator) ValidateDelete(context.Context, *trainerv1.TrainJob) (admission.Warnings, error) {
+	return nil, nil
+}
+
+func (v *jobValidator) findRuntime(ctx context.Context, job *trainerv1.TrainJob) (*trainerv1.TrainingRuntime, error) {
+	if runtime, err := snapshot.Runtime(ctx, v.cached, job); err == nil {
+		return runtime, nil
+	}
+	return snapshot.Runtime(ctx, v.live, job)
+}
+
+func (v *jobValidator) checkAgainstRuntime(ctx context.Context, job *trainerv1.TrainJob, runtime *trainerv1.TrainingRuntime) ([]string, *render.Objects, field.ErrorList) {
+	cluster := v.live
+	if v.hub {
+		cluster = nil
+	}
+	warnings, errs := v.renderer.Validate(ctx, job, runtime, cluster)
+	if len(errs) > 0 {
+		return nil, nil, errs
+	}
+	objects, err := v.renderer.Render(ctx, job, runtime)
+	if err != nil {
+		return nil, nil, field.ErrorList{field.Invalid(runtimeRefPath, job.Spec.RuntimeRef.Name, err.Error())}
+	}
+	return warnings, objects, nil
+}
+
+// checkMetadata takes a nil old job for a creation.
+func (v *jobValidator) checkMetadata(old, job *trainerv1.TrainJob) field.ErrorList {
+	if old == nil {
+		old = &trainerv1.TrainJob{}
+	}
+	// On a worker, an admission policy decides who may set the marks of a copy.
+	isCopy := !v.hub && job.Labels[api.LabelHub] != ""
+	errs := checkAnnotations(changedAnnotations(old, job), isCopy)
+	labels := field.NewPath("metadata", "labels")
+	for key, value := range job.Labels {
+		switch was, had := old.Labels[key]; {
+		case had && was == value:
+		case key == api.LabelHub && v.hub:
+			errs = append(errs, field.Forbidden(labels.Key(key), "marks the copy of a job on a worker; remove it"))
+		case isSetting(key):
+			errs = append(errs, field.Forbidden(labels.Key(key), "has no effect as a label; move it to metadata.annotations"))
+		}
+	}
+	return errs
+}
+
+func refusal(object client.Object, errs field.ErrorList) error {
+	if len(errs) == 0 {
+		return nil
+	}
+	// Trainer's errors carry whole lists as their value, which would bury the cause.
+	for _, err := range errs {
+		if text := fmt.Sprint(err.BadValue); len(text) > 100 {
+			err.BadValue = field.OmitValueType{}
+		}
+	}
+	return apierrors.NewInvalid(object.GetObjectKind().GroupVersionKind().GroupKind(), object.GetName(), errs)
+}

@@ -1,0 +1,71 @@
+package admission
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
+	"github.com/kubeflow/trainer/v2/pkg/webhooks"
+	"k8s.io/apimachinery/pkg/api/equality"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/text"
+)
+
+// runtimeValidator checks either runtime kind, through its view as a TrainingRuntime.
+type runtimeValidator[T client.Object] struct {
+	view func(T) *trainerv1.TrainingRuntime
+}
+
+func newRuntimeValidator[T client.Object](view func(T) *trainerv1.TrainingRuntime) admission.Validator[T] {
+	return runtimeValidator[T]{view}
+}
+
+func (v runtimeValidator[T]) ValidateCreate(ctx context.Context, object T) (admission.Warnings, error) {
+	runtime := v.view(object)
+	errs := slices.Concat(checkAnnotations(runtime.Annotations, false), checkRuntimeSpec(ctx, runtime))
+	return slices.Concat(warnOfDeprecation(runtime), warnOfRunPolicy(runtime)), refusal(object, errs)
+}
+
+func (v runtimeValidator[T]) ValidateUpdate(ctx context.Context, old, object T) (warnings admission.Warnings, _ error) {
+	errs := checkAnnotations(changedAnnotations(old, object), false)
+	if runtime := v.view(object); !equality.Semantic.DeepEqual(v.view(old).Spec, runtime.Spec) {
+		warnings, errs = warnOfRunPolicy(runtime), append(errs, checkRuntimeSpec(ctx, runtime)...)
+	}
+	return warnings, refusal(object, errs)
+}
+
+func (runtimeValidator[T]) ValidateDelete(context.Context, T) (admission.Warnings, error) {
+	return nil, nil
+}
+
+func checkRuntimeSpec(ctx context.Context, runtime *trainerv1.TrainingRuntime) field.ErrorList {
+	errs := checkSpecSize(&runtime.Spec)
+	_, err := new(webhooks.TrainingRuntimeValidator).ValidateCreate(ctx, &upstream.TrainingRuntime{Spec: runtime.Spec.TrainingRuntimeSpec})
+	if err == nil {
+		return errs
+	}
+	for _, cause := range utilerrors.Flatten(utilerrors.NewAggregate([]error{err})).Errors() {
+		fieldErr, ok := errors.AsType[*field.Error](cause)
+		if !ok {
+			fieldErr = field.InternalError(field.NewPath("spec"), cause)
+		}
+		errs = append(errs, fieldErr)
+	}
+	return errs
+}
+
+func warnOfRunPolicy(runtime *trainerv1.TrainingRuntime) []string {
+	policy, volumes := runtime.Spec.RunPolicy, ownedVolumes(&runtime.Spec.Template.Spec)
+	if policy == nil || *policy == (trainerv1.RunPolicy{}) || len(volumes) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf(
+		"the TTL or deadline in runPolicy will delete each job's volumes (%s); set retentionPolicy.whenDeleted to Retain to keep them", text.List(volumes, 5))}
+}

@@ -1,0 +1,100 @@
+package jobsets
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+)
+
+// Kinds of object that a pod may refer to.
+const (
+	KindSecret         = "Secret"
+	KindConfigMap      = "ConfigMap"
+	KindServiceAccount = "ServiceAccount"
+	KindClaim          = "PersistentVolumeClaim"
+)
+
+// Reference is an object in the job's namespace that its pods use.
+type Reference struct {
+	Kind string
+	Name string
+	// Required is false if the pods start without it.
+	Required bool
+}
+
+func (r Reference) String() string { return r.Kind + " " + r.Name }
+
+// References lists each object once.
+type References []Reference
+
+func (refs *References) add(kind, name string, optional *bool) {
+	if name == "" {
+		return
+	}
+	required := !ptr.Deref(optional, false)
+	if i := slices.IndexFunc(*refs, func(r Reference) bool { return r.Kind == kind && r.Name == name }); i >= 0 {
+		(*refs)[i].Required = (*refs)[i].Required || required
+		return
+	}
+	*refs = append(*refs, Reference{kind, name, required})
+}
+
+// AddPod adds what a pod refers to.
+func (refs *References) AddPod(pod *corev1.PodSpec) {
+	// Kubernetes makes the default ServiceAccount itself.
+	if pod.ServiceAccountName != "default" {
+		refs.add(KindServiceAccount, pod.ServiceAccountName, nil)
+	}
+	for _, secret := range pod.ImagePullSecrets {
+		refs.add(KindSecret, secret.Name, new(true))
+	}
+	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
+		refs.addEnv(&container)
+	}
+	for i := range pod.Volumes {
+		refs.addVolume(&pod.Volumes[i].VolumeSource)
+	}
+}
+
+func (refs *References) addEnv(container *corev1.Container) {
+	for _, source := range container.EnvFrom {
+		if ref := source.SecretRef; ref != nil {
+			refs.add(KindSecret, ref.Name, ref.Optional)
+		}
+		if ref := source.ConfigMapRef; ref != nil {
+			refs.add(KindConfigMap, ref.Name, ref.Optional)
+		}
+	}
+	for _, variable := range container.Env {
+		source := ptr.Deref(variable.ValueFrom, corev1.EnvVarSource{})
+		if ref := source.SecretKeyRef; ref != nil {
+			refs.add(KindSecret, ref.Name, ref.Optional)
+		}
+		if ref := source.ConfigMapKeyRef; ref != nil {
+			refs.add(KindConfigMap, ref.Name, ref.Optional)
+		}
+	}
+}
+
+func (refs *References) addVolume(volume *corev1.VolumeSource) {
+	switch {
+	case volume.Secret != nil:
+		refs.add(KindSecret, volume.Secret.SecretName, volume.Secret.Optional)
+	case volume.ConfigMap != nil:
+		refs.add(KindConfigMap, volume.ConfigMap.Name, volume.ConfigMap.Optional)
+	case volume.PersistentVolumeClaim != nil:
+		refs.add(KindClaim, volume.PersistentVolumeClaim.ClaimName, nil)
+	case volume.CSI != nil && volume.CSI.NodePublishSecretRef != nil:
+		refs.add(KindSecret, volume.CSI.NodePublishSecretRef.Name, nil)
+	case volume.Projected != nil:
+		for _, source := range volume.Projected.Sources {
+			if source.Secret != nil {
+				refs.add(KindSecret, source.Secret.Name, source.Secret.Optional)
+			}
+			if source.ConfigMap != nil {
+				refs.add(KindConfigMap, source.ConfigMap.Name, source.ConfigMap.Optional)
+			}
+		}
+	}
+}

@@ -1,0 +1,54 @@
+package operator
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trainyard-dev/trainyard/api"
+)
+
+const (
+	trainerLease    = "trainer.kubeflow.org"
+	trainerWebhooks = "validator.trainer.kubeflow.org"
+	oneController   = "a cluster can have only one TrainJob controller, or jobs would run twice"
+)
+
+// refuseRivals fails if another TrainJob controller is installed or holds its leader Lease.
+func refuseRivals(ctx context.Context, live client.Reader, own string, now time.Time) error {
+	for _, rival := range []struct{ lease, name, advice string }{
+		{trainerLease, "Kubeflow Trainer's controller", "follow docs/migration.md to replace it"},
+		{api.HubName, "Trainyard's hub", "install the worker in another cluster"},
+		{api.WorkerName, "Trainyard's worker", "install the hub in another cluster"},
+	} {
+		if rival.lease == own {
+			continue
+		}
+		var leases coordinationv1.LeaseList
+		if err := live.List(ctx, &leases, client.MatchingFields{"metadata.name": rival.lease}); err != nil {
+			return fmt.Errorf("looking for other TrainJob controllers: %w", err)
+		}
+		for _, lease := range leases.Items {
+			lasts := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
+			if ptr.Deref(lease.Spec.HolderIdentity, "") != "" && lease.Spec.RenewTime != nil && now.Before(lease.Spec.RenewTime.Add(lasts)) {
+				return fmt.Errorf("refusing to start: %s runs in this cluster (it holds the Lease %s/%s), and %s; %s",
+					rival.name, lease.Namespace, lease.Name, oneController, rival.advice)
+			}
+		}
+	}
+
+	switch err := live.Get(ctx, client.ObjectKey{Name: trainerWebhooks}, &admissionregistrationv1.ValidatingWebhookConfiguration{}); {
+	case err == nil:
+		return fmt.Errorf("refusing to start: Kubeflow Trainer is installed in this cluster (it has the ValidatingWebhookConfiguration %s), and %s; "+
+			"follow docs/migration.md to replace it", trainerWebhooks, oneController)
+	case !apierrors.IsNotFound(err):
+		return fmt.Errorf("looking for Kubeflow Trainer: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,45 @@
+// Package resources does arithmetic on resource lists.
+package resources
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Add adds times of each amount to sum, and returns sum, which may be nil. Times may be negative.
+func Add(sum, amounts corev1.ResourceList, times int64) corev1.ResourceList {
+	if sum == nil {
+		sum = corev1.ResourceList{}
+	}
+	for name, amount := range amounts {
+		total, product := sum[name].DeepCopy(), amount.DeepCopy()
+		product.Mul(times)
+		total.Add(product)
+		sum[name] = total
+	}
+	return sum
+}
+
+// Left returns what remains of each resource in have, which is never less than zero.
+func Left(have, used corev1.ResourceList) corev1.ResourceList {
+	left := make(corev1.ResourceList, len(have))
+	for name, amount := range have {
+		amount = amount.DeepCopy()
+		if amount.Sub(used[name]); amount.Sign() < 0 {
+			amount.Set(0)
+		}
+		left[name] = amount
+	}
+	return left
+}
+
+// GPUs sums the resources whose names end in /gpu, whoever makes them.
+func GPUs(list corev1.ResourceList) (gpus int64) {
+	for name, amount := range list {
+		if strings.HasSuffix(string(name), "/gpu") {
+			gpus += amount.Value()
+		}
+	}
+	return gpus
+}

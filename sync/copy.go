@@ -1,0 +1,157 @@
+// Package sync holds what crosses between clusters, as pure functions: a job to its copy, and the
+// copy's status to the job's. Import it as jobsync.
+package sync
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+	kueueconstants "sigs.k8s.io/kueue/pkg/controller/constants"
+
+	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
+
+	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/queueing"
+	"github.com/trainyard-dev/trainyard/internal/render"
+)
+
+// homePrefixes start the labels and annotations that mean something only on the hub. On a worker
+// they would let a GitOps tool prune the copy, or mislead its Kueue.
+var homePrefixes = []string{
+	api.Prefix, "kueue.x-k8s.io/", corev1.LastAppliedConfigAnnotation,
+	"argocd.argoproj.io/", "app.kubernetes.io/instance", "kustomize.toolkit.fluxcd.io/", "helm.toolkit.fluxcd.io/",
+	"meta.helm.sh/", "helm.sh/", "applyset.kubernetes.io/",
+}
+
+// Target is what a copy depends on besides the job.
+type Target struct {
+	Hub     types.UID
+	Attempt int32
+	// Runtime is the name of the runtime that RuntimeFor made.
+	Runtime      string
+	DefaultQueue string
+	// FenceAfter is zero unless the attempt may be rescheduled.
+	FenceAfter   time.Duration
+	StallTimeout time.Duration
+}
+
+// CopyOf returns the job's copy, held.
+func CopyOf(job *trainerv1.TrainJob, target Target) *trainerv1.TrainJob {
+	labels, annotations := Portable(job.Labels), Portable(job.Annotations)
+	labels[api.LabelHub] = string(target.Hub)
+	setOrDelete(labels, kueueconstants.QueueLabel, target.DefaultQueue)
+	copyKueueLabels(job, labels)
+
+	annotations[api.AnnotationJobUID] = string(job.UID)
+	annotations[api.AnnotationAttempt] = strconv.Itoa(int(target.Attempt))
+	annotations[api.AnnotationHold] = api.HoldDispatch
+	setDuration(annotations, api.AnnotationFenceAfter, target.FenceAfter)
+	setDuration(annotations, api.AnnotationStallTimeout, target.StallTimeout)
+
+	jobCopy := &trainerv1.TrainJob{
+		ObjectMeta: metav1.ObjectMeta{Namespace: job.Namespace, Name: job.Name, Labels: labels, Annotations: annotations},
+		Spec: trainerv1.TrainJobSpec{TrainJobSpec: upstream.TrainJobSpec{
+			RuntimeRef:     upstream.RuntimeRef{Name: target.Runtime, Kind: new(trainerv1.TrainingRuntimeKind)},
+			Initializer:    job.Spec.Initializer,
+			Trainer:        job.Spec.Trainer,
+			RuntimePatches: queueing.UserPatches(job),
+		}},
+	}
+	return jobCopy.DeepCopy()
+}
+
+// Follow returns the copy as the job now needs it, under this hold or with "" released, and whether
+// that is a change. It leaves spec.suspend and Kueue's patch to the worker's Kueue.
+func Follow(job, current *trainerv1.TrainJob, hold string, stallTimeout time.Duration) (*trainerv1.TrainJob, bool) {
+	next := *current
+	next.Labels, next.Annotations = maps.Clone(current.Labels), maps.Clone(current.Annotations)
+	setOrDelete(next.Annotations, api.AnnotationHold, hold)
+	setDuration(next.Annotations, api.AnnotationStallTimeout, stallTimeout)
+	// Kueue refuses a change of queue to a job that runs.
+	if lifecycle.IsSuspended(current) {
+		copyKueueLabels(job, next.Labels)
+	}
+	changed := !maps.Equal(next.Labels, current.Labels) || !maps.Equal(next.Annotations, current.Annotations)
+
+	if wanted := queueing.UserPatches(job); !SamePatches(wanted, queueing.UserPatches(current)) {
+		if i := slices.IndexFunc(current.Spec.RuntimePatches, queueing.IsKueuePatch); i >= 0 {
+			wanted = append(wanted, current.Spec.RuntimePatches[i])
+		}
+		next.Spec.RuntimePatches, changed = wanted, true
+	}
+	return &next, changed
+}
+
+// SamePatches compares runtime patches but for their time, which each cluster's webhook stamps.
+func SamePatches(a, b []upstream.RuntimePatch) bool {
+	return slices.EqualFunc(a, b, func(a, b upstream.RuntimePatch) bool {
+		return a.Manager == b.Manager && equality.Semantic.DeepEqual(a.TrainingRuntimeSpec, b.TrainingRuntimeSpec)
+	})
+}
+
+// RuntimeFor returns the immutable runtime that the copies of jobs with this snapshot share.
+func RuntimeFor(namespace string, snapshot *trainerv1.TrainingRuntime) (*trainerv1.TrainingRuntime, error) {
+	spec := trainerv1.TrainingRuntimeSpec{TrainingRuntimeSpec: *snapshot.Spec.TrainingRuntimeSpec.DeepCopy()}
+	render.StripLifecycle(&spec.Template.Spec)
+	text, err := json.Marshal(spec)
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256(text)
+	digest := hex.EncodeToString(sum[:8])
+
+	// A dot joins them, because TorchTune reads its model from the dashes in this name.
+	name := digest + "." + snapshot.Name
+	name = strings.TrimRight(name[:min(len(name), validation.DNS1123SubdomainMaxLength)], ".-")
+	labels := Portable(snapshot.Labels)
+	labels[api.LabelRuntimeDigest] = digest
+	return &trainerv1.TrainingRuntime{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: labels}, Spec: spec}, nil
+}
+
+// Portable returns the labels or annotations that may leave the hub, in a new map.
+func Portable(from map[string]string) map[string]string {
+	portable := make(map[string]string, len(from))
+	for key, value := range from {
+		if !slices.ContainsFunc(homePrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
+			portable[key] = value
+		}
+	}
+	return portable
+}
+
+func copyKueueLabels(job *trainerv1.TrainJob, labels map[string]string) {
+	for _, key := range []string{kueueconstants.QueueLabel, kueueconstants.WorkloadPriorityClassLabel} {
+		if value := job.Labels[key]; value != "" {
+			labels[key] = value
+		}
+	}
+}
+
+func setOrDelete(m map[string]string, key, value string) {
+	if value == "" {
+		delete(m, key)
+	} else {
+		m[key] = value
+	}
+}
+
+func setDuration(m map[string]string, key string, d time.Duration) {
+	if d == 0 {
+		delete(m, key)
+	} else {
+		m[key] = d.String()
+	}
+}

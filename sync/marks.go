@@ -1,0 +1,36 @@
+package sync
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+)
+
+// Marks are what the hub wrote on a copy. They are zero on any other job.
+type Marks struct {
+	Hub        types.UID
+	Job        types.UID
+	Attempt    int32
+	Hold       string
+	FenceAfter time.Duration
+}
+
+// MarksOf reads a job's marks.
+func MarksOf(job *trainerv1.TrainJob) Marks {
+	hub := job.Labels[api.LabelHub]
+	if hub == "" {
+		return Marks{}
+	}
+	// Only the hub can write these, and a value that does not parse reads as unset.
+	attempt, _ := strconv.ParseInt(job.Annotations[api.AnnotationAttempt], 10, 32)
+	fenceAfter, _ := time.ParseDuration(job.Annotations[api.AnnotationFenceAfter])
+	return Marks{types.UID(hub), types.UID(job.Annotations[api.AnnotationJobUID]), int32(attempt), job.Annotations[api.AnnotationHold], fenceAfter}
+}
+
+// HeldForMove tells whether the hub wants to move the job.
+func (m Marks) HeldForMove() bool { return strings.HasPrefix(m.Hold, api.HoldMovePrefix) }

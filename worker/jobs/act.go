@@ -1,0 +1,82 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
+
+	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/jobsets"
+	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/worker/diagnosis"
+)
+
+// act carries a plan out, and returns the state that the job is then in.
+func (c *Controller) act(ctx context.Context, job *trainerv1.TrainJob, seen *observation, p plan, alarm *lifecycle.Alarm) (lifecycle.State, error) {
+	if p.state.Final() {
+		return p.state, nil
+	}
+	var err error
+	switch p.jobSet {
+	case create:
+		err = c.createObjects(ctx, job, seen)
+	case resume:
+		err = c.resume(ctx, job, seen)
+	case suspend:
+		err = c.suspend(ctx, seen.JobSet)
+	case leave:
+	}
+	if err != nil && p.jobSet != suspend && !apierrors.IsConflict(err) {
+		p.state = lifecycle.StateAfter(err)
+		if _, explained := errors.AsType[*lifecycle.Obstacle](err); explained || p.state.Final() {
+			alarm.In(dependencyRecheck)
+			err = nil
+		}
+	}
+	if p.held || !job.Status.Execution.Fenced {
+		err = errors.Join(err, c.holdWorkload(ctx, seen.kueue.Workload, p.held))
+	}
+	if p.echo && err == nil {
+		err = c.echoHold(ctx, job, seen.marks.Hold)
+	}
+	return p.state, err
+}
+
+// explainFailure adds the pod that caused it to a JobSet's failure.
+func (c *Controller) explainFailure(ctx context.Context, job *trainerv1.TrainJob, seen *observation, state lifecycle.State) lifecycle.State {
+	if state.Type != api.ConditionFailed || seen.JobSet == nil || !jobsets.Result(seen.JobSet).Final() {
+		return state
+	}
+	// The pod cache may lag behind the JobSet's, and this message is written only once.
+	var pods corev1.PodList
+	if err := c.liveChildren(ctx, seen.JobSet, &pods); err != nil {
+		log.FromContext(ctx).Error(err, "Explaining the failure from cached pods alone")
+	}
+	execution := job.Status.Execution
+	if execution.LastFailure = diagnosis.Cause(execution.LastFailure, failuresOf(pods.Items)); execution.LastFailure != nil {
+		state.Message = execution.LastFailure.Message + "; " + state.Message
+	}
+	return state
+}
+
+// windUp stops the pods of a job that ended before its JobSet did.
+func (c *Controller) windUp(ctx context.Context, job *trainerv1.TrainJob, set *jobset.JobSet) error {
+	switch {
+	case set == nil || set.DeletionTimestamp != nil:
+		return nil
+	case lifecycle.Current(job).Is(api.ConditionFailed, api.ReasonDeadlineExceeded):
+		if err := client.IgnoreNotFound(lifecycle.DeleteExactly(ctx, c.Client, set)); err != nil {
+			return fmt.Errorf("deleting the JobSet after the deadline: %w", err)
+		}
+	case !jobsets.Result(set).Final() && !isSuspended(set):
+		return c.suspend(ctx, set)
+	}
+	return nil
+}

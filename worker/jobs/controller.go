@@ -1,0 +1,109 @@
+// Package jobs runs the TrainJobs of a worker, copies and standalone jobs alike, as JobSets.
+package jobs
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/queueing"
+	"github.com/trainyard-dev/trainyard/internal/render"
+	"github.com/trainyard-dev/trainyard/internal/snapshot"
+	"github.com/trainyard-dev/trainyard/internal/watch"
+	"github.com/trainyard-dev/trainyard/worker/progress"
+)
+
+const (
+	// dispatchGrace is how long a new copy may be held before the worker takes note. The hub
+	// releases most in milliseconds, and a status write would only get in its way.
+	dispatchGrace = 5 * time.Second
+	// dependencyRecheck paces the search for what a job lacks, which no cache watches.
+	dependencyRecheck = 3 * time.Second
+)
+
+// Controller reconciles a worker's TrainJobs.
+type Controller struct {
+	Client   client.Client
+	Live     client.Reader
+	Keeper   *lifecycle.Keeper
+	Renderer *render.Renderer
+	JobSets  *watch.Optional
+	Kueue    queueing.Kueue
+	Reports  *progress.Reports
+	// Namespace holds the hubs' Leases.
+	Namespace string
+	// SDKStatus leaves Pending and Running off standalone jobs.
+	SDKStatus bool
+
+	witness witness
+}
+
+// Reconcile implements reconcile.Reconciler.
+func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	key, job := request.NamespacedName, &trainerv1.TrainJob{}
+	err := c.Client.Get(ctx, key, job)
+	// A job with a placement is a hub's, and so is running somewhere else.
+	if apierrors.IsNotFound(err) || job.DeletionTimestamp != nil || job.Status.Placement != nil {
+		c.witness.forget(key)
+		c.Keeper.Written.Forget(key)
+		return reconcile.Result{}, nil
+	}
+	if err != nil || c.Keeper.Written.Behind(key, job) {
+		return reconcile.Result{}, err
+	}
+
+	alarm := &lifecycle.Alarm{Now: time.Now()}
+	switch {
+	case lifecycle.RoleOf(job) == lifecycle.RoleMultiKueue:
+		err = c.Keeper.Collect(ctx, job, lifecycle.PolicyOf(job, nil), alarm)
+	case job.Annotations[api.AnnotationHold] == api.HoldDispatch && !alarm.Passed(job.CreationTimestamp.Add(dispatchGrace)):
+	default:
+		err = c.run(ctx, job, alarm)
+	}
+	return alarm.Result(ctx, err)
+}
+
+func (c *Controller) run(ctx context.Context, job *trainerv1.TrainJob, alarm *lifecycle.Alarm) error {
+	before := job.DeepCopy()
+	seen, err := c.observe(ctx, job, alarm)
+	if err != nil {
+		return err
+	}
+
+	var actErr error
+	if !lifecycle.Finished(job) {
+		p := decide(job, seen, alarm)
+		p.state, actErr = c.act(ctx, job, seen, p, alarm)
+		if p.state.Final() {
+			c.Reports.Merge(job)
+			p.state = c.explainFailure(ctx, job, seen, p.state)
+		}
+		lifecycle.Enter(job, p.state, alarm.Now)
+		if c.SDKStatus && lifecycle.RoleOf(job) == lifecycle.RoleOwn {
+			lifecycle.HideWaitingAndRunning(job)
+			if p.state.Is(api.ConditionPending, api.ReasonResourcesCreationFailed) {
+				c.Keeper.Announce(job, p.state)
+			}
+		}
+	}
+	if err := c.Keeper.Save(ctx, before, job); err != nil {
+		return err
+	}
+
+	if lifecycle.Finished(job) {
+		c.witness.forget(client.ObjectKeyFromObject(job))
+		return errors.Join(c.windUp(ctx, job, seen.JobSet), c.Keeper.Collect(ctx, job, seen.policy, alarm))
+	}
+	return actErr
+}
+
+func (c *Controller) snapshots() snapshot.Store {
+	return snapshot.Store{Client: c.Client, Live: c.Live}
+}

@@ -1,0 +1,146 @@
+package jobs
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/utils/ptr"
+	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
+	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
+
+	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/jobsets"
+	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	jobsync "github.com/trainyard-dev/trainyard/sync"
+	"github.com/trainyard-dev/trainyard/worker/diagnosis"
+)
+
+type step int
+
+const (
+	leave step = iota
+	create
+	suspend
+	resume
+)
+
+// plan is what to do about a job, and its state if that succeeds.
+type plan struct {
+	state  lifecycle.State
+	jobSet step
+	// held is true if the job must also give up its place in Kueue.
+	held bool
+	// echo is true if the hub waits to hear that the pods are gone.
+	echo bool
+}
+
+// decide notes in the job's status what it must remember, and returns the plan for an unfinished job.
+func decide(job *trainerv1.TrainJob, seen *observation, alarm *lifecycle.Alarm) plan {
+	had, wasFenced := hadJobSet(job), job.Status.Execution != nil && job.Status.Execution.Fenced
+	remember(job, seen)
+	set, execution := seen.JobSet, job.Status.Execution
+
+	switch {
+	case set != nil && jobsets.Result(set).Final():
+		return plan{state: jobsets.Result(set)}
+	case set == nil && had, set != nil && set.DeletionTimestamp != nil:
+		return plan{state: lifecycle.Failed(api.ReasonJobSetDeleted, "the job's JobSet was deleted before it finished; submit the job again to rerun it")}
+	case seen.policy.Overdue(job, alarm):
+		return plan{state: seen.policy.DeadlineExceeded()}
+	case set == nil && seen.runtimeErr != nil && lifecycle.StateAfter(seen.runtimeErr).Final():
+		return plan{state: lifecycle.StateAfter(seen.runtimeErr)}
+	}
+
+	running := set != nil && !isSuspended(set)
+	stop := plan{held: true, echo: seen.marks.HeldForMove() && execution.StoppedFor == ""}
+	if running {
+		stop.jobSet = suspend
+	}
+	switch {
+	case execution.Fenced:
+		stop.state = lifecycle.Suspended(api.ReasonSuspended, fmt.Sprintf(
+			"stopped after %s without word from the hub, which may start the job elsewhere", seen.marks.FenceAfter))
+		// The fence is on record before any pod stops, or a restart could forget it and resume them.
+		if !wasFenced {
+			return plan{state: stop.state}
+		}
+		return stop
+	case seen.marks.HeldForMove() && execution.Scheduled && seen.marks.FenceAfter == 0 && running:
+		// This job may not move, so stopping it would only lose work. The hub will lift the hold.
+	case seen.marks.Hold != "":
+		stop.state = lifecycle.Suspended(api.ReasonSuspended, jobsync.HeldMessage)
+		return stop
+	}
+	if lifecycle.IsSuspended(job) || !running && !admitted(seen.kueue.Workload) {
+		return plan{state: seen.kueue.WhySuspended(job), jobSet: stop.jobSet}
+	}
+	return decideToRun(job, seen, alarm)
+}
+
+func decideToRun(job *trainerv1.TrainJob, seen *observation, alarm *lifecycle.Alarm) plan {
+	starting, set := lifecycle.Pending(api.ReasonStarting, lifecycle.StartingMessage), seen.JobSet
+	switch {
+	case !seen.jobSetAPI:
+		return plan{state: lifecycle.Pending(api.ReasonMissingDependency, "JobSet is not installed in this cluster; the job starts once it is")}
+	case set == nil:
+		return plan{state: starting, jobSet: create}
+	case isSuspended(set):
+		return plan{state: starting, jobSet: resume}
+	case set.Annotations[api.AnnotationPatchesDigest] != "" && set.Annotations[api.AnnotationPatchesDigest] != patchesDigest(job):
+		// The job was suspended, patched and resumed before the JobSet could follow.
+		return plan{state: starting, jobSet: suspend}
+	}
+	return plan{state: diagnosis.Diagnose(job, seen.Evidence, seen.settings.StallTimeout, alarm)}
+}
+
+// remember records the facts that would be lost with the pods.
+func remember(job *trainerv1.TrainJob, seen *observation) {
+	if job.Status.Execution == nil {
+		job.Status.Execution = &trainerv1.Execution{}
+	}
+	execution := job.Status.Execution
+	execution.Fenced = execution.Fenced || seen.hubSilent
+	if execution.StoppedFor != seen.marks.Hold {
+		execution.StoppedFor = ""
+	}
+	set := seen.JobSet
+	if set == nil {
+		return
+	}
+	execution.JobSetUID = set.UID
+	job.Status.JobsStatus = jobsets.JobsStatus(set)
+	execution.Scheduled = execution.Scheduled || seen.sightings.scheduled || everScheduled(seen.Evidence)
+	execution.LastFailure = diagnosis.Cause(execution.LastFailure, slices.Concat(seen.sightings.failures, failuresOf(seen.Pods)))
+}
+
+// everScheduled also reads the traces that pods leave behind, in case no controller saw them.
+func everScheduled(e diagnosis.Evidence) bool {
+	for i := range e.Jobs {
+		if status := &e.Jobs[i].Status; status.Succeeded+status.Failed+ptr.Deref(status.Ready, 0) > 0 {
+			return true
+		}
+	}
+	return e.JobSet.Status.Restarts > 0 || slices.ContainsFunc(e.Pods, func(pod corev1.Pod) bool { return pod.Spec.NodeName != "" })
+}
+
+func failuresOf(pods []corev1.Pod) (failures []trainerv1.PodFailure) {
+	for i := range pods {
+		if failure := diagnosis.FailureOf(&pods[i]); failure != nil {
+			failures = append(failures, *failure)
+		}
+	}
+	return failures
+}
+
+// admitted tells whether Kueue, if it has a Workload for the job, lets it start. Kueue suspends
+// the JobSet of a job that it has not admitted, and resuming that would be a fight.
+func admitted(workload *kueue.Workload) bool {
+	return workload == nil || ptr.Deref(workload.Spec.Active, true) &&
+		meta.IsStatusConditionTrue(workload.Status.Conditions, kueue.WorkloadAdmitted) &&
+		!meta.IsStatusConditionTrue(workload.Status.Conditions, kueue.WorkloadEvicted)
+}
+
+func isSuspended(set *jobset.JobSet) bool { return ptr.Deref(set.Spec.Suspend, false) }

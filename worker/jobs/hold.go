@@ -1,0 +1,120 @@
+package jobs
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
+	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
+
+	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/jobsets"
+	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	jobsync "github.com/trainyard-dev/trainyard/sync"
+	"github.com/trainyard-dev/trainyard/worker/diagnosis"
+)
+
+// holdWorkload takes a held job out of its queue, and puts back only what it took out. Kueue owns
+// spec.suspend, and would undo a change to that.
+func (c *Controller) holdWorkload(ctx context.Context, workload *kueue.Workload, held bool) error {
+	if workload == nil {
+		return nil
+	}
+	changed := workload.DeepCopy()
+	switch {
+	case held && ptr.Deref(workload.Spec.Active, true):
+		metav1.SetMetaDataAnnotation(&changed.ObjectMeta, api.AnnotationDeactivated, "true")
+	case !held && workload.Annotations[api.AnnotationDeactivated] != "":
+		delete(changed.Annotations, api.AnnotationDeactivated)
+	default:
+		return nil
+	}
+	changed.Spec.Active = new(!held)
+	if err := c.Client.Patch(ctx, changed, client.MergeFromWithOptions(workload, client.MergeFromWithOptimisticLock{})); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("setting the Workload's spec.active: %w", err)
+	}
+	return nil
+}
+
+// echoHold tells the hub, once it is true, that no pod is left and none can come. The hub deletes
+// the copy on the strength of this, so every read is live.
+func (c *Controller) echoHold(ctx context.Context, job *trainerv1.TrainJob, token string) error {
+	set, err := ownJobSet(ctx, c.Live, job)
+	if err != nil {
+		return err
+	}
+	execution := job.Status.Execution
+	if set == nil {
+		if !hadJobSet(job) {
+			execution.StoppedFor = token
+		}
+		return nil
+	}
+	var jobs batchv1.JobList
+	var pods corev1.PodList
+	for _, list := range []client.ObjectList{&jobs, &pods} {
+		if err := c.liveChildren(ctx, set, list); err != nil {
+			return err
+		}
+	}
+	live := diagnosis.Evidence{JobSet: set, Jobs: jobs.Items, Pods: pods.Items}
+	execution.Scheduled = execution.Scheduled || everScheduled(live) || c.witness.recall(client.ObjectKeyFromObject(job), set.UID).scheduled
+	if stopped(live) {
+		execution.StoppedFor = token
+	}
+	return nil
+}
+
+func stopped(e diagnosis.Evidence) bool {
+	if !isSuspended(e.JobSet) || jobsets.Result(e.JobSet).Final() {
+		return false
+	}
+	// JobSet looks for a result before it reports suspension.
+	if len(e.Jobs) > 0 && !meta.IsStatusConditionTrue(e.JobSet.Status.Conditions, string(jobset.JobSetSuspended)) {
+		return false
+	}
+	return !slices.ContainsFunc(e.Jobs, func(job batchv1.Job) bool {
+		return !diagnosis.HasCondition(&job, batchv1.JobSuspended, batchv1.JobComplete)
+	}) && !slices.ContainsFunc(e.Pods, func(pod corev1.Pod) bool {
+		return pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
+	})
+}
+
+// hubSilent tells whether a copy that may be rescheduled must be fenced. The hub's Lease echoes a
+// heartbeat of this worker's, so the comparison needs no clock but ours, and neither a restart nor
+// a late renewal can extend the wait.
+func (c *Controller) hubSilent(ctx context.Context, job *trainerv1.TrainJob, marks jobsync.Marks, alarm *lifecycle.Alarm) (bool, error) {
+	if marks.FenceAfter == 0 || job.Status.Execution != nil && job.Status.Execution.Fenced {
+		return false, nil
+	}
+	// Fencing is for good, so the cache only says when to ask the API server.
+	for _, reader := range []client.Reader{c.Client, c.Live} {
+		var lease coordinationv1.Lease
+		err := reader.Get(ctx, client.ObjectKey{Namespace: c.Namespace, Name: api.HubLeaseName(string(marks.Hub))}, &lease)
+		if client.IgnoreNotFound(err) != nil {
+			return false, fmt.Errorf("reading the hub's Lease: %w", err)
+		}
+		if !alarm.Passed(lastContact(job, &lease).Add(marks.FenceAfter)) {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+// lastContact counts the copy's creation as contact: the hub waits from when it recorded the copy.
+func lastContact(job *trainerv1.TrainJob, lease *coordinationv1.Lease) time.Time {
+	if echoed := lease.Spec.RenewTime; echoed != nil && echoed.After(job.CreationTimestamp.Time) {
+		return echoed.Time
+	}
+	return job.CreationTimestamp.Time
+}

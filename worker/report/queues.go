@@ -1,0 +1,65 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
+
+	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/resources"
+)
+
+// describeQueues lists the LocalQueues of the open namespaces, which are sorted.
+func describeQueues(ctx context.Context, cached client.Reader, open []string) ([]yardv1.Queue, error) {
+	var local kueue.LocalQueueList
+	var cluster kueue.ClusterQueueList
+	var flavors kueue.ResourceFlavorList
+	if err := errors.Join(cached.List(ctx, &local), cached.List(ctx, &cluster), cached.List(ctx, &flavors)); err != nil {
+		return nil, err
+	}
+	rooms := map[string]yardv1.Queue{}
+	for i := range cluster.Items {
+		rooms[cluster.Items[i].Name] = roomOf(&cluster.Items[i], flavors.Items)
+	}
+	var queues []yardv1.Queue
+	for i := range local.Items {
+		item := &local.Items[i]
+		if _, isOpen := slices.BinarySearch(open, item.Namespace); isOpen {
+			queue := rooms[string(item.Spec.ClusterQueue)]
+			queue.Namespace, queue.Name, queue.ClusterQueue = item.Namespace, item.Name, string(item.Spec.ClusterQueue)
+			queue.Active = meta.IsStatusConditionTrue(item.Status.Conditions, kueue.LocalQueueActive)
+			queues = append(queues, queue)
+		}
+	}
+	slices.SortFunc(queues, func(a, b yardv1.Queue) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	return queues[:min(len(queues), yardv1.MaxQueues)], nil
+}
+
+func roomOf(queue *kueue.ClusterQueue, flavors []kueue.ResourceFlavor) (room yardv1.Queue) {
+	var quota, reserved corev1.ResourceList
+	for _, group := range queue.Spec.ResourceGroups {
+		for _, flavor := range group.Flavors {
+			for _, resource := range flavor.Resources {
+				quota = resources.Add(quota, corev1.ResourceList{resource.Name: resource.NominalQuota}, 1)
+			}
+			if i := slices.IndexFunc(flavors, func(f kueue.ResourceFlavor) bool { return f.Name == string(flavor.Name) }); i >= 0 {
+				room.Tolerations = append(room.Tolerations, flavors[i].Spec.Tolerations...)
+			}
+		}
+	}
+	for _, flavor := range queue.Status.FlavorsReservation {
+		for _, resource := range flavor.Resources {
+			reserved = resources.Add(reserved, corev1.ResourceList{resource.Name: resource.Total}, 1)
+		}
+	}
+	room.Free = resources.Left(quota, reserved)
+	return room
+}
