@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,8 +18,9 @@ import (
 // API, and would take most of the 1 MiB that Helm has for a release.
 const describedDepth = 3
 
-// ownFields names, by kind, a spec field that only our type has.
-var ownFields = map[string]string{"TrainJob": "ttlSecondsAfterFinished", "TrainingRuntime": "runPolicy", "ClusterTrainingRuntime": "runPolicy"}
+// ownSuffix ends the +versionName of our package for Trainer's kinds. controller-gen also emits a
+// version for the Trainer package that those types embed, and mixes up two that share a name.
+const ownSuffix = "trainyard"
 
 // manifest is a CRD without the status, which a chart must not set.
 type manifest struct {
@@ -54,16 +56,15 @@ func trim(from, to string) error {
 	if err := yaml.Unmarshal(text, &crd); err != nil {
 		return err
 	}
-	// controller-gen also emits the version of the Trainer package that our types embed.
-	if field, embeds := ownFields[crd.Spec.Names.Kind]; embeds {
+	if len(crd.Spec.Versions) > 1 {
 		crd.Spec.Versions = slices.DeleteFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
-			_, ours := v.Schema.OpenAPIV3Schema.Properties["spec"].Properties[field]
-			return !ours
+			return !strings.HasSuffix(v.Name, ownSuffix)
 		})
 	}
 	if len(crd.Spec.Versions) != 1 {
 		return fmt.Errorf("found %d versions of ours, want 1", len(crd.Spec.Versions))
 	}
+	crd.Spec.Versions[0].Name = strings.TrimSuffix(crd.Spec.Versions[0].Name, ownSuffix)
 	dropDeepDescriptions(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, 0)
 	if text, err = yaml.Marshal(crd); err != nil {
 		return err

@@ -1,6 +1,9 @@
 // Package v1alpha1 holds the trainer.kubeflow.org kinds as Trainyard serves them. Each embeds
 // Kubeflow Trainer's spec and status, so its schema is a superset of Trainer's.
 //
+// The versionName below only tells this package from Trainer's; hack/crdtrim removes its suffix.
+//
+// +versionName=v1alpha1trainyard
 // +kubebuilder:object:generate=true
 // +groupName=trainer.kubeflow.org
 package v1alpha1

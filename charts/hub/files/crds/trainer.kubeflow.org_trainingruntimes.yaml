@@ -4559,4 +4559,4 @@ spec:
                 || !has(j.template.spec.template.spec) || !has(j.template.spec.template.spec.activeDeadlineSeconds))'
         type: object
     served: true
-    storage: false
+    storage: true

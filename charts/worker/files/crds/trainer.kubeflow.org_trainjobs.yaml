@@ -33,12 +33,6 @@ spec:
       name: Message
       priority: 1
       type: string
-    - jsonPath: .status.conditions[-1:].type
-      name: State
-      type: string
-    - jsonPath: .metadata.creationTimestamp
-      name: Age
-      type: date
     name: v1alpha1
     schema:
       openAPIV3Schema:
