@@ -1,0 +1,17 @@
+# The long chaos runs; docs/reliability.md has the method. The Makefile includes this.
+
+SEEDS ?= 1
+CHAOS := go test -C test/multicluster/chaos -tags chaos -ldflags '-s -w' -count 1 -timeout 0
+
+.PHONY: chaos
+chaos: bin/hub bin/worker tools ## Check the promises under seeded faults. SEEDS=1-20 runs twenty.
+	$(CHAOS) -run '^TestLong$$' -seeds '$(SEEDS)' -dir '$(CURDIR)/bin/chaos'
+
+.PHONY: chaos-broken
+chaos-broken: bin/hub bin/worker tools ## Show that the checker catches a hub that releases before it records.
+	$(CHAOS) -run '^TestBrokenHubIsCaught$$' -dir '$(CURDIR)/bin/chaos-broken'
+
+.PHONY: vet-chaos
+vet: vet-chaos
+vet-chaos:
+	go vet -tags chaos ./test/multicluster/chaos

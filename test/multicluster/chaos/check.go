@@ -1,0 +1,78 @@
+package chaos
+
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+)
+
+// Rule is one thing that the checker verifies.
+type Rule string
+
+// The rules, by the name of their violation.
+const (
+	TwoPlaces      Rule = "double run, at the same time"
+	RanAgain       Rule = "double run, unasked"
+	UnrecordedRun  Rule = "run of an unrecorded copy"
+	ResultChanged  Rule = "result changed"
+	WrongResult    Rule = "wrong result"
+	NoResult       Rule = "no result"
+	CollectedEarly Rule = "collected early"
+	LeftBehind     Rule = "left behind"
+	ForeignTouched Rule = "foreign object touched"
+)
+
+// Violation is a broken rule, with its evidence.
+type Violation struct {
+	Rule     Rule
+	Evidence string
+}
+
+// String names the rule and gives the evidence.
+func (v Violation) String() string { return string(v.Rule) + ": " + v.Evidence }
+
+// Script is the little that the checker is told of what the user did.
+type Script struct {
+	// Planted are the objects that are not Trainyard's to change.
+	Planted sets.Set[types.UID]
+	// Deleted are the jobs that the user deleted, and Abandoned those of them that need no result.
+	Deleted, Abandoned sets.Set[types.UID]
+}
+
+type checker struct {
+	Script
+	violations []Violation
+	counts     Counts
+}
+
+// Check judges a history that ends after every job was deleted, and counts what it has judged.
+// Across clusters it reports only what is certain from the events' intervals.
+func Check(history History, script Script) ([]Violation, Counts) {
+	c := &checker{Script: script, counts: Counts{Writes: len(history)}}
+	for _, l := range livesOf(history) {
+		c.checkOwnership(l)
+		if is[*trainerv1.TrainJob](l) {
+			c.checkResultIsFinal(l)
+		}
+		if l.isHubJob() {
+			c.counts[Jobs]++
+			c.checkOneRun(l)
+			c.checkResultIsTrue(l)
+			c.checkCollection(l)
+		}
+	}
+	return c.violations, c.counts
+}
+
+func (c *checker) report(rule Rule, evidence string) {
+	c.violations = append(c.violations, Violation{rule, evidence})
+}
+
+// span describes when a pod was on its node.
+func span(pod *life) string {
+	from, until := onNode(pod)
+	return fmt.Sprintf("%s ran from %s until %s", pod, from, until)
+}

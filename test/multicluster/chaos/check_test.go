@@ -1,0 +1,262 @@
+package chaos
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
+
+	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
+)
+
+// stage writes the history of one job, an event a second.
+type stage struct {
+	history History
+	script  Script
+	now     time.Time
+	// blur is how much earlier than it was seen each event may have happened.
+	blur time.Duration
+	job  *trainerv1.TrainJob
+}
+
+// attempt is what a job has on one worker.
+type attempt struct {
+	*stage
+	worker  string
+	jobCopy *trainerv1.TrainJob
+	set     *jobset.JobSet
+	child   *batchv1.Job
+	pod     *corev1.Pod
+}
+
+func newStage() *stage {
+	return &stage{
+		now: time.Unix(1e9, 0), job: &trainerv1.TrainJob{ObjectMeta: metav1.ObjectMeta{Name: "job", UID: "job"}},
+		script: Script{Planted: sets.New[types.UID](), Deleted: sets.New[types.UID]("job"), Abandoned: sets.New[types.UID]()},
+	}
+}
+
+func (s *stage) write(cluster string, object client.Object) {
+	s.now = s.now.Add(time.Second)
+	s.history = append(s.history, &Event{
+		Cluster: cluster, Revision: int64(len(s.history)), Earliest: s.now.Add(-s.blur), Latest: s.now, Object: object.DeepCopyObject().(client.Object),
+	})
+}
+
+func (s *stage) remove(cluster string, objects ...client.Object) {
+	for _, object := range objects {
+		s.write(cluster, object)
+		s.history[len(s.history)-1].Gone = true
+	}
+}
+
+func (s *stage) reschedule() { s.job.Annotations = map[string]string{api.AnnotationReschedule: "true"} }
+
+func (s *stage) end(condition, reason string) {
+	s.job.Status.Conditions = []metav1.Condition{{Type: condition, Status: metav1.ConditionTrue, Reason: reason, LastTransitionTime: metav1.NewTime(s.now)}}
+	s.write(fleet.HubName, s.job)
+}
+
+func (s *stage) copyTo(worker string) *attempt {
+	s.write(fleet.HubName, s.job)
+	owned := func(kind string, owner metav1.Object) metav1.ObjectMeta {
+		return metav1.ObjectMeta{UID: types.UID(worker + kind), OwnerReferences: []metav1.OwnerReference{{UID: owner.GetUID(), Controller: new(true)}}}
+	}
+	a := &attempt{stage: s, worker: worker}
+	a.jobCopy = &trainerv1.TrainJob{ObjectMeta: metav1.ObjectMeta{UID: types.UID(worker), Annotations: map[string]string{api.AnnotationJobUID: "job"}}}
+	a.set = &jobset.JobSet{ObjectMeta: owned("set", a.jobCopy)}
+	a.child = &batchv1.Job{ObjectMeta: owned("job", a.set)}
+	a.pod = &corev1.Pod{ObjectMeta: owned("pod", a.child), Spec: corev1.PodSpec{NodeName: "node"}}
+	s.write(worker, a.jobCopy)
+	return a
+}
+
+func (a *attempt) record() *attempt {
+	a.job.Status.Placement = &trainerv1.Placement{CopyUID: a.jobCopy.UID}
+	a.write(fleet.HubName, a.job)
+	return a
+}
+
+func (a *attempt) start() *attempt {
+	for _, object := range []client.Object{a.set, a.child, a.pod} {
+		a.write(a.worker, object)
+	}
+	return a
+}
+
+func (a *attempt) succeed() *attempt {
+	a.pod.Status.Phase = corev1.PodSucceeded
+	a.set.Status.Conditions = []metav1.Condition{{Type: string(jobset.JobSetCompleted), Status: metav1.ConditionTrue}}
+	a.write(a.worker, a.pod)
+	a.write(a.worker, a.set)
+	return a
+}
+
+func (a *attempt) depart(reason string) *attempt {
+	a.job.Status.Placement = &trainerv1.Placement{Departures: []trainerv1.Departure{{Reason: reason}}}
+	a.write(fleet.HubName, a.job)
+	return a
+}
+
+func (a *attempt) clear() { a.remove(a.worker, a.pod, a.child, a.set, a.jobCopy) }
+
+// conclude ends the job as it should end.
+func (a *attempt) conclude() {
+	a.succeed().end(api.ConditionComplete, "Done")
+	a.remove(fleet.HubName, a.job)
+	a.clear()
+}
+
+func (s *stage) runOn(worker string) *attempt { return s.copyTo(worker).record().start() }
+
+func (s *stage) plant() *corev1.Secret {
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{UID: "secret"}}
+	s.script.Planted.Insert(secret.UID)
+	s.write("east", secret)
+	return secret
+}
+
+func TestCheck(t *testing.T) {
+	overlapBriefly := func(s *stage) {
+		s.reschedule()
+		east := s.runOn("east").depart(api.MoveWorkerLost)
+		west := s.runOn("west")
+		east.clear()
+		west.conclude()
+	}
+	for _, test := range []struct {
+		name string
+		play func(*stage)
+		want []Rule
+	}{
+		{"one run", func(s *stage) { s.runOn("east").conclude() }, nil},
+		{"a stray copy that never runs", func(s *stage) {
+			stray := s.copyTo("west")
+			s.runOn("east").conclude()
+			s.remove("west", stray.jobCopy)
+		}, nil},
+		{"a move with reschedule", func(s *stage) {
+			s.reschedule()
+			s.runOn("east").depart(api.MoveDrain).clear()
+			s.runOn("west").conclude()
+		}, nil},
+		{"a move without reschedule", func(s *stage) {
+			s.runOn("east").depart(api.MoveDrain).clear()
+			s.runOn("west").conclude()
+		}, []Rule{RanAgain}},
+		{"a move without cause", func(s *stage) {
+			s.reschedule()
+			s.runOn("east").depart(api.MoveCopyDeleted).clear()
+			s.runOn("west").conclude()
+		}, []Rule{RanAgain}},
+		{"a fence that comes late", overlapBriefly, []Rule{TwoPlaces}},
+		{"an overlap too short to be certain", func(s *stage) {
+			s.blur = 2 * time.Second
+			overlapBriefly(s)
+		}, nil},
+		{"a run before the record", func(s *stage) { s.copyTo("east").start().record().conclude() }, []Rule{UnrecordedRun}},
+		{"a result that is stamped again", func(s *stage) {
+			east := s.runOn("east").succeed()
+			s.end(api.ConditionComplete, "Done")
+			east.conclude()
+		}, []Rule{ResultChanged}},
+		{"a copy's result that is withdrawn", func(s *stage) {
+			east := s.runOn("east")
+			east.jobCopy.Status.Conditions = []metav1.Condition{{Type: api.ConditionFailed, Status: metav1.ConditionTrue}}
+			s.write("east", east.jobCopy)
+			east.jobCopy.Status.Conditions = nil
+			east.conclude()
+		}, []Rule{ResultChanged}},
+		{"a result that the JobSet did not have", func(s *stage) {
+			east := s.runOn("east").succeed()
+			s.end(api.ConditionFailed, api.ReasonWorkerCopyDeleted)
+			s.remove(fleet.HubName, s.job)
+			east.clear()
+		}, []Rule{WrongResult}},
+		{"a deadline that has not passed", func(s *stage) {
+			s.job.Spec.ActiveDeadlineSeconds, s.job.Status.StartTime = 100, new(metav1.NewTime(s.now))
+			s.end(api.ConditionFailed, api.ReasonDeadlineExceeded)
+			s.remove(fleet.HubName, s.job)
+		}, []Rule{WrongResult}},
+		{"no result", func(s *stage) { s.remove(fleet.HubName, s.job) }, []Rule{NoResult}},
+		{"no result for a job that its user gave up", func(s *stage) {
+			s.script.Abandoned.Insert("job")
+			s.remove(fleet.HubName, s.job)
+		}, nil},
+		{"a finished pod removed before the job", func(s *stage) {
+			east := s.runOn("east").succeed()
+			s.end(api.ConditionComplete, "Done")
+			s.remove("east", east.pod)
+			s.remove(fleet.HubName, s.job)
+			s.remove("east", east.child, east.set, east.jobCopy)
+		}, []Rule{CollectedEarly}},
+		{"a result thrown away by a drain", func(s *stage) {
+			s.reschedule()
+			s.runOn("east").succeed().depart(api.MoveDrain).clear()
+			s.runOn("west").conclude()
+		}, []Rule{CollectedEarly}},
+		{"a result on a lost worker", func(s *stage) {
+			s.reschedule()
+			s.runOn("east").succeed().depart(api.MoveWorkerLost).clear()
+			s.runOn("west").conclude()
+		}, nil},
+		{"a TTL that has run out", func(s *stage) {
+			s.script.Deleted, s.job.Spec.TTLSecondsAfterFinished = nil, new(int32(1))
+			s.runOn("east").conclude()
+		}, nil},
+		{"a TTL that has not", func(s *stage) {
+			s.script.Deleted, s.job.Spec.TTLSecondsAfterFinished = nil, new(int32(60))
+			s.runOn("east").conclude()
+		}, []Rule{CollectedEarly}},
+		{"a copy left behind", func(s *stage) {
+			s.copyTo("west")
+			s.runOn("east").conclude()
+		}, []Rule{LeftBehind}},
+		{"a foreign Secret left alone", func(s *stage) { s.plant() }, nil},
+		{"a foreign Secret deleted", func(s *stage) { s.remove("east", s.plant()) }, []Rule{ForeignTouched}},
+		{"a foreign Secret overwritten", func(s *stage) {
+			secret := s.plant()
+			secret.Data = map[string][]byte{"token": []byte("the hub's")}
+			s.write("east", secret)
+		}, []Rule{ForeignTouched}},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			s := newStage()
+			test.play(s)
+			violations, _ := Check(s.history, s.script)
+			if !slices.EqualFunc(violations, test.want, func(v Violation, rule Rule) bool { return v.Rule == rule }) {
+				t.Errorf("got %v, want %v", violations, test.want)
+			}
+		})
+	}
+}
+
+func TestCountsOfAMove(t *testing.T) {
+	s := newStage()
+	s.reschedule()
+	s.runOn("east").depart(api.MoveFenced).clear()
+	s.runOn("west").conclude()
+	_, counts := Check(s.history, s.script)
+	for counter, want := range (Counts{Jobs: 1, Runs: 2, Reruns: 1, Moves(api.MoveFenced): 1, Results(api.ConditionComplete): 1, Kept: 1, Strays: 0}) {
+		if counts[counter] != want {
+			t.Errorf("%s is %d, want %d", counter, counts[counter], want)
+		}
+	}
+}
+
+func TestAnEmptyHistoryProvesNothing(t *testing.T) {
+	_, counts := Check(nil, Script{})
+	if err := counts.AtLeast(Short.minimums()); err == nil || !strings.Contains(err.Error(), string(Runs)) {
+		t.Errorf("got %v, want an error that names the missing runs", err)
+	}
+}

@@ -1,0 +1,133 @@
+package chaos
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
+)
+
+// life is all the events of one object.
+type life struct {
+	uid    types.UID
+	events History
+	// children are the objects that this one controls. Those of a hub's job include its copies.
+	children []*life
+	parent   *life
+}
+
+// livesOf sorts a history by object, in order of first appearance, and links the objects.
+func livesOf(history History) (lives []*life) {
+	byUID := map[types.UID]*life{}
+	for _, event := range history {
+		uid := event.Object.GetUID()
+		if byUID[uid] == nil {
+			byUID[uid] = &life{uid: uid}
+			lives = append(lives, byUID[uid])
+		}
+		byUID[uid].events = append(byUID[uid].events, event)
+	}
+	for _, l := range lives {
+		if l.parent = byUID[parentOf(l.events[0].Object)]; l.parent != nil {
+			l.parent.children = append(l.parent.children, l)
+		}
+	}
+	return lives
+}
+
+func parentOf(object client.Object) types.UID {
+	if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
+		return owner.UID
+	}
+	if _, isJob := object.(*trainerv1.TrainJob); isJob {
+		return types.UID(object.GetAnnotations()[api.AnnotationJobUID])
+	}
+	return ""
+}
+
+func (l *life) last() *Event { return l.events[len(l.events)-1] }
+
+func (l *life) String() string {
+	object := l.last().Object
+	return fmt.Sprintf("%s %s (%.8s) on %s", reflect.TypeOf(object).Elem().Name(), object.GetName(), l.uid, l.last().Cluster)
+}
+
+func (l *life) isHubJob() bool {
+	return l.last().Cluster == fleet.HubName && is[*trainerv1.TrainJob](l)
+}
+
+func is[T client.Object](l *life) bool {
+	_, ok := l.last().Object.(T)
+	return ok
+}
+
+// first returns the first event whose object is a T that passes the test, or nil.
+func first[T client.Object](l *life, test func(T) bool) *Event {
+	for _, event := range l.events {
+		if object, ok := event.Object.(T); ok && test(object) {
+			return event
+		}
+	}
+	return nil
+}
+
+// deletion returns the first sign that the object was deleted, or nil.
+func (l *life) deletion() *Event {
+	if i := slices.IndexFunc(l.events, func(e *Event) bool { return e.Gone || e.Object.GetDeletionTimestamp() != nil }); i >= 0 {
+		return l.events[i]
+	}
+	return nil
+}
+
+// below returns the descendants of type T.
+func below[T client.Object](l *life) (found []*life) {
+	for _, child := range l.children {
+		if is[T](child) {
+			found = append(found, child)
+		}
+		found = append(found, below[T](child)...)
+	}
+	return found
+}
+
+// onNode returns when a pod got its node and when it stopped. Either is nil if it never did.
+func onNode(pod *life) (from, until *Event) {
+	from = first(pod, func(p *corev1.Pod) bool { return p.Spec.NodeName != "" })
+	until = first(pod, func(p *corev1.Pod) bool {
+		return p.Status.Phase == corev1.PodSucceeded || p.Status.Phase == corev1.PodFailed
+	})
+	if until == nil && pod.last().Gone {
+		until = pod.last()
+	}
+	return from, until
+}
+
+// recording returns the event in which the hub recorded a copy, or nil.
+func recording(job, jobCopy *life) *Event {
+	return first(job, func(j *trainerv1.TrainJob) bool {
+		return j.Status.Placement != nil && j.Status.Placement.CopyUID == jobCopy.uid
+	})
+}
+
+// departure returns the reason for which the hub gave up a recorded copy, or "".
+func departure(job, jobCopy *life) string {
+	recorded := false
+	for _, event := range job.events {
+		switch placed := event.Object.(*trainerv1.TrainJob).Status.Placement; {
+		case placed == nil:
+		case placed.CopyUID == jobCopy.uid:
+			recorded = true
+		case recorded && len(placed.Departures) > 0:
+			return placed.Departures[len(placed.Departures)-1].Reason
+		}
+	}
+	return ""
+}

@@ -1,0 +1,60 @@
+package chaos
+
+import (
+	"time"
+
+	"github.com/trainyard-dev/trainyard/api"
+	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
+)
+
+const (
+	lostAfter   = 6 * time.Second
+	fenceMargin = 10 * time.Second
+	// patience bounds each wait. Controllers retry for up to a minute after an API server restarts.
+	patience = 3 * time.Minute
+)
+
+// Profile is the size of a run.
+type Profile struct {
+	// Jobs are submitted at random times within Window. Recreated jobs and the faults' own come on top.
+	Jobs   int
+	Window time.Duration
+	// StepKills is how often the hub is killed at a step of dispatch.
+	StepKills int
+	// APIRestarts is how many API servers are restarted.
+	APIRestarts int
+}
+
+// Long is a seed of `make chaos`, and Short the one in `make test`.
+var (
+	Long  = Profile{Jobs: 200, Window: 45 * time.Second, StepKills: 4, APIRestarts: 1}
+	Short = Profile{Jobs: 40, Window: 25 * time.Second, StepKills: 2, APIRestarts: 1}
+)
+
+// FleetOptions returns the fleet that Run needs.
+func FleetOptions() fleet.Options {
+	controller := func(flags ...string) fleet.ClusterOptions {
+		return fleet.ClusterOptions{Flags: map[fleet.Component][]string{fleet.Controller: flags}}
+	}
+	// The short retention also makes the removal of a runtime race with new copies.
+	worker := controller("--heartbeat-interval=1s", "--runtime-retention=2s")
+	return fleet.Options{
+		Workers: []string{"east", "west"}, ProxyHubAPI: true,
+		Clusters: map[string]fleet.ClusterOptions{fleet.HubName: controller("--fence-margin=" + fenceMargin.String()), "east": worker, "west": worker},
+	}
+}
+
+// minimums are what every seed reaches by construction, or all but surely by its size.
+func (p Profile) minimums() Counts {
+	least := Counts{
+		Jobs: p.Jobs, Runs: p.Jobs / 4, Kept: p.Jobs / 5, Results(api.ConditionComplete): p.Jobs / 5, Foreign: plantedObjects,
+		Reruns: 2, Fences: 1, Strays: 1, Moves(api.MoveWorkerLost): 1,
+		StepKills: (p.StepKills + 1) / 2, LateWrites: p.StepKills / 2, WorkerKills: 2, APIRestarts: p.APIRestarts,
+		ShortCuts: 2, LongCuts: 2, Drains: 1,
+	}
+	for _, counter := range []Counter{Suspensions, Deletions, Recreations, Expiries, LostReplies, SlowRequests} {
+		least[counter] = p.Jobs / 40
+	}
+	least[Overdue], least[Results(api.ConditionFailed)] = p.Jobs/100, p.Jobs/100
+	return least
+}

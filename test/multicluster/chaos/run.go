@@ -1,0 +1,194 @@
+// Package chaos runs a seeded mix of jobs and faults on a local fleet, records every write in the
+// clusters, and checks that history against Trainyard's promises. docs/reliability.md has the method.
+package chaos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
+)
+
+const pollInterval = 250 * time.Millisecond
+
+// Outcome is what a seed showed.
+type Outcome struct {
+	Violations []Violation
+	Counts     Counts
+	History    History
+}
+
+// trial is the run of one seed.
+type trial struct {
+	*fleet.Fleet
+	Profile
+	seed      uint64
+	namespace string
+	log       func(string)
+	recorders []*recorder
+
+	// hubLife is held by whoever has stopped the hub's controller.
+	hubLife sync.Mutex
+
+	mu     sync.Mutex
+	script Script
+	counts Counts
+	probes int
+}
+
+// Run runs one seed, in a namespace of its own, on a fleet made from FleetOptions. An error means
+// that the run got stuck or exercised too little; the outcome still holds what was seen until then.
+// After neither an error nor a violation, the fleet can take another seed.
+func Run(ctx context.Context, f *fleet.Fleet, profile Profile, seed uint64, log func(string)) (Outcome, error) {
+	t := &trial{
+		Fleet: f, Profile: profile, seed: seed, namespace: fmt.Sprintf("chaos-%d", seed), log: log, counts: Counts{Seeds: 1},
+		script: Script{Planted: sets.New[types.UID](), Deleted: sets.New[types.UID](), Abandoned: sets.New[types.UID]()},
+	}
+	for _, cluster := range f.Clusters() {
+		r, err := record(ctx, cluster, t.namespace)
+		if err != nil {
+			return Outcome{}, err
+		}
+		defer r.close()
+		t.recorders = append(t.recorders, r)
+	}
+	if err := t.prepare(ctx); err != nil {
+		return Outcome{}, fmt.Errorf("preparing namespace %s: %w", t.namespace, err)
+	}
+	stuck := t.disturb(ctx)
+	if stuck == nil {
+		stuck = t.settle(ctx)
+	}
+
+	history, err := t.history(ctx)
+	if err != nil {
+		return Outcome{}, errors.Join(stuck, err)
+	}
+	outcome := Outcome{History: history}
+	outcome.Violations, outcome.Counts = Check(history, t.script)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	outcome.Counts.Add(t.counts)
+	outcome.Counts[Violations] = len(outcome.Violations)
+	if err := errors.Join(stuck, f.Crashes()); err != nil {
+		return outcome, err
+	}
+	return outcome, errors.Join(outcome.Counts.AtLeast(profile.minimums()), t.uproot(ctx))
+}
+
+func (t *trial) prepare(ctx context.Context) error {
+	if err := t.CreateNamespace(ctx, t.namespace); err != nil {
+		return err
+	}
+	for _, worker := range t.Workers() {
+		if err := t.editCluster(ctx, worker, func(spec *yardv1.WorkerClusterSpec) { spec.LostAfter = &metav1.Duration{Duration: lostAfter} }); err != nil {
+			return err
+		}
+	}
+	return t.plant(ctx)
+}
+
+// disturb returns once the users have done all they meant to, and every fault is over.
+func (t *trial) disturb(ctx context.Context) error {
+	defer t.addNoise()()
+	return together(ctx, t.work, t.injectFaults)
+}
+
+func (t *trial) history(ctx context.Context) (all History, _ error) {
+	for _, r := range t.recorders {
+		events, err := r.history(ctx)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, events...)
+	}
+	return all, nil
+}
+
+// Each part of a run draws from its own stream, so that the timing of one cannot change another.
+const (
+	workStream = iota
+	faultStream
+	noiseStream
+)
+
+func (t *trial) random(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(t.seed, stream)) }
+
+func between(random *rand.Rand, least, most time.Duration) time.Duration {
+	return least + time.Duration(random.Int64N(int64(most-least)))
+}
+
+func (t *trial) count(counter Counter) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.counts[counter]++
+}
+
+// remember adds an object to sets of the script.
+func (t *trial) remember(uid types.UID, in ...sets.Set[types.UID]) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, set := range in {
+		set.Insert(uid)
+	}
+}
+
+// action is a part of a run.
+type action func(context.Context) error
+
+func together(ctx context.Context, actions ...action) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, act := range actions {
+		group.Go(func() error { return act(ctx) })
+	}
+	return group.Wait()
+}
+
+func inTurn(actions ...action) action {
+	return func(ctx context.Context) error {
+		for _, act := range actions {
+			if err := act(ctx); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// pause is for the length of a fault or a user's delay, never to wait for an effect.
+func pause(d time.Duration) action {
+	return func(ctx context.Context) error {
+		select {
+		case <-time.After(d):
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// insist repeats an action until it succeeds, as servers and webhooks come and go.
+func insist(ctx context.Context, what string, act action) error {
+	var last error
+	if err := wait.PollUntilContextTimeout(ctx, pollInterval, patience, true, func(poll context.Context) (bool, error) {
+		err := act(poll)
+		if poll.Err() == nil {
+			last = err
+		}
+		return err == nil, nil
+	}); err != nil {
+		return fmt.Errorf("%s: %w", what, errors.Join(err, last))
+	}
+	return nil
+}
