@@ -86,9 +86,6 @@ func (p plain) changed(b *board, r *row, now time.Time) error {
 func plainLine(name string, r *row) string {
 	state, report := r.state(), r.report()
 	words := []string{name, state.Type}
-	if r.cluster() != "" {
-		words = append(words, "on", r.cluster())
-	}
 	if report.ProgressPercentage != nil {
 		words = append(words, fmt.Sprintf("%d%%", *report.ProgressPercentage))
 	}

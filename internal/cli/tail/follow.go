@@ -3,12 +3,14 @@ package tail
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/trainyard-dev/trainyard/api"
+	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/cli/remote"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
@@ -25,15 +27,16 @@ type following struct {
 
 	// looked is true after the first list of pods, and over once no new log can appear.
 	looked, over bool
-	seen         map[source]bool
-	open         int
-	ended        chan error
-	streams      sync.WaitGroup
-	lastNote     string
+	// seen has a channel for each log that was opened, which is closed once its container has stopped.
+	seen     map[source]chan struct{}
+	open     int
+	ended    chan error
+	streams  sync.WaitGroup
+	lastNote string
 }
 
 func (p *Printer) follow(ctx context.Context) error {
-	f := &following{Printer: p, seen: map[source]bool{}, ended: make(chan error)}
+	f := &following{Printer: p, seen: map[source]chan struct{}{}, ended: make(chan error)}
 	ctx, cancel := context.WithCancel(ctx)
 	defer f.streams.Wait()
 	defer cancel()
@@ -46,8 +49,8 @@ func (p *Printer) follow(ctx context.Context) error {
 	}
 	f.job = &jobs[0]
 	for {
-		// One pod's log is followed to its end before the next is opened.
-		if !f.over && (f.open == 0 || p.Options.All) {
+		// While a trainer's log flows and its job runs, there is nothing to look for.
+		if f.open == 0 || p.Options.All || p.Options.Pod != "" || f.gone || !f.training() {
 			if err := f.look(ctx); err != nil {
 				return err
 			}
@@ -55,7 +58,7 @@ func (p *Printer) follow(ctx context.Context) error {
 		if f.over && f.open == 0 {
 			return nil
 		}
-		if err := f.wait(ctx, updates); err != nil {
+		if err := f.wait(ctx, updates); err != nil || f.over && f.open == 0 {
 			return err
 		}
 	}
@@ -80,6 +83,9 @@ func (f *following) wait(ctx context.Context, updates <-chan remote.Update) erro
 			}
 		case err := <-f.ended:
 			f.open--
+			if err == nil && f.over && f.open > 0 {
+				continue
+			}
 			if apierrors.IsNotFound(err) {
 				// The pod went between the list and the request.
 				return nil
@@ -93,67 +99,98 @@ func (f *following) wait(ctx context.Context, updates <-chan remote.Update) erro
 	}
 }
 
-// look opens the logs that are new.
+// look lists the pods, opens the logs that are new, and decides whether more can come.
 func (f *following) look(ctx context.Context) error {
 	if f.gone {
 		if f.over = true; len(f.seen) == 0 {
 			return fmt.Errorf("job %s was deleted before it had a log to read; it was %s", f.job.Name, stateOf(f.job))
 		}
+		f.markStopped(nil)
 		return nil
 	}
-	f.over = lifecycle.Finished(f.job)
+	finished := lifecycle.Finished(f.job)
 	list, err := f.Hub.Pods(ctx, f.Job)
 	switch {
 	case err == nil:
 	case f.looked && apierrors.IsNotFound(err):
-		// The watch is about to say what became of the job.
-		f.over = f.over && len(f.seen) > 0
+		// The job or its cluster has gone. If the job has, the watch is about to say so.
+		if f.markStopped(nil); finished && len(f.seen) == 0 {
+			return err
+		}
+		f.over = finished
 		return nil
-	case f.looked && !f.over && apierrors.IsServiceUnavailable(err):
+	case f.looked && !finished && apierrors.IsServiceUnavailable(err):
 		f.noteOnce("Waiting: " + err.Error())
 		return nil
 	default:
 		return err
 	}
 
-	options := f.Options.LogOptions
-	if f.looked {
-		// --tail skips old lines, and a log that began after the command has none.
-		options.TailLines = nil
-	}
-	f.looked = true
 	// An initializer stands in only for a trainer that never ran.
-	chosen := f.Options.choose(list.Pods, f.over && len(f.seen) == 0)
+	chosen := f.Options.choose(list.Pods, finished && len(f.seen) == 0)
 	if err := f.Options.mistake(f.job, list.Pods, chosen); err != nil && len(f.seen) == 0 {
 		return err
 	}
-	for _, from := range f.Options.sources(chosen) {
-		if f.seen[from] {
-			continue
+	sources := f.Options.sources(chosen)
+	// One pod's log is followed to its end before the next is opened.
+	if f.open == 0 || f.Options.All {
+		for _, from := range sources {
+			f.start(ctx, from, list)
 		}
-		if len(f.seen) > 0 && !f.Options.All {
-			f.note("Now following %s on cluster %s.", from.pod, list.Cluster)
-		}
-		f.seen[from] = true
-		f.open++
-		f.streams.Go(func() {
-			select {
-			case f.ended <- f.print(ctx, from, options):
-			case <-ctx.Done():
-			}
-		})
+		f.over = finished || f.Options.Pod != "" && len(f.seen) > 0 && !slices.ContainsFunc(chosen, alive)
 	}
+	f.looked = true
+	f.markStopped(list.Pods)
 
-	if f.Options.Pod != "" && len(f.seen) > 0 {
-		f.over = f.over || len(chosen) == 0 || chosen[0].Phase == corev1.PodSucceeded || chosen[0].Phase == corev1.PodFailed
-	}
 	switch {
 	case f.over && len(f.seen) == 0:
 		return f.Options.absence(f.job, chosen)
-	case !f.over && f.open == 0 && len(f.Options.sources(chosen)) == 0:
+	case !f.over && f.open == 0 && len(sources) == 0:
 		f.noteOnce(fmt.Sprintf("Waiting: job %s is %s", f.job.Name, stateOf(f.job)))
 	}
 	return nil
+}
+
+// start opens a log, unless it was opened before.
+func (f *following) start(ctx context.Context, from source, list *logsv1.JobPods) {
+	if f.seen[from] != nil {
+		return
+	}
+	if len(f.seen) > 0 && !f.Options.All {
+		f.note("Now following %s on cluster %s.", from.pod, list.Cluster)
+	}
+	options := f.Options.LogOptions
+	if options.Follow = from.runs(list.Pods); f.looked {
+		// --tail skips old lines, and a log that began after the command has none.
+		options.TailLines = nil
+	}
+	stopped := make(chan struct{})
+	f.seen[from] = stopped
+	f.open++
+	f.streams.Go(func() {
+		select {
+		case f.ended <- f.print(ctx, from, options, stopped):
+		case <-ctx.Done():
+		}
+	})
+}
+
+// markStopped tells the logs whose containers do not run in these pods.
+func (f *following) markStopped(pods []logsv1.Pod) {
+	for from, stopped := range f.seen {
+		select {
+		case <-stopped:
+		default:
+			if !from.runs(pods) {
+				close(stopped)
+			}
+		}
+	}
+}
+
+func (f *following) training() bool {
+	state := lifecycle.Current(f.job)
+	return state.Type == api.ConditionRunning && state.Reason != api.ReasonWorkerUnreachable
 }
 
 func (f *following) noteOnce(note string) {

@@ -56,7 +56,7 @@ func (p *Printer) Run(ctx context.Context) error {
 	}
 	var errs []error
 	for _, from := range sources {
-		errs = append(errs, p.print(ctx, from, p.Options.LogOptions))
+		errs = append(errs, p.print(ctx, from, p.Options.LogOptions, nil))
 	}
 	return errors.Join(errs...)
 }
@@ -67,13 +67,15 @@ func (p *Printer) note(format string, args ...any) {
 	render.Say(p.Notes, format, args...)
 }
 
-func (p *Printer) print(ctx context.Context, from source, options logsv1.LogOptions) error {
+// print copies one log. stopped may be nil; see untilQuiet.
+func (p *Printer) print(ctx context.Context, from source, options logsv1.LogOptions, stopped <-chan struct{}) error {
 	options.Pod, options.Container = from.pod, from.container
-	log, err := p.Hub.Log(ctx, p.Job, options)
+	stream, err := p.Hub.Log(ctx, p.Job, options)
 	if err != nil {
 		return err
 	}
-	defer log.Close()
+	defer stream.Close()
+	log := &untilQuiet{log: stream, stopped: stopped}
 	if p.Options.All {
 		err = p.copyLines("["+render.Clean(from.pod)+"] ", log)
 	} else {

@@ -65,6 +65,10 @@ func initializes(pod logsv1.Pod) bool {
 	return pod.Step == constants.DatasetInitializer || pod.Step == constants.ModelInitializer
 }
 
+func alive(pod logsv1.Pod) bool {
+	return pod.Phase != corev1.PodSucceeded && pod.Phase != corev1.PodFailed
+}
+
 // container returns the container of the pod that the options name.
 func (o Options) container(pod logsv1.Pod) (logsv1.Container, bool) {
 	i := slices.IndexFunc(pod.Containers, func(c logsv1.Container) bool { return o.Container == "" || c.Name == o.Container })
@@ -83,4 +87,12 @@ func (o Options) sources(pods []logsv1.Pod) []source {
 		}
 	}
 	return sources
+}
+
+// runs tells whether the source's container may still write.
+func (s source) runs(pods []logsv1.Pod) bool {
+	return slices.ContainsFunc(pods, func(pod logsv1.Pod) bool {
+		return pod.UID == s.uid && alive(pod) &&
+			slices.ContainsFunc(pod.Containers, func(c logsv1.Container) bool { return c.Name == s.container && c.ExitCode == nil })
+	})
 }

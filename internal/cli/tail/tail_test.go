@@ -2,8 +2,10 @@ package tail
 
 import (
 	"bytes"
+	"io"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -57,4 +59,19 @@ func TestSharedOutputHasWholeLinesWithTheirBytesUnchanged(t *testing.T) {
 	var out bytes.Buffer
 	g.Expect((&Printer{Out: &out}).copyLines("[a] ", strings.NewReader("\x1b[1mone\r\n\n"+long+"rest\nlast"))).To(Succeed())
 	g.Expect(out.String()).To(Equal("[a] \x1b[1mone\r\n[a] \n[a] " + long + "\n[a] rest\n[a] last\n"))
+}
+
+func TestLogThatNeverEndsIsEndedOnceItsContainerHasStopped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		log, container := io.Pipe()
+		stopped := make(chan struct{})
+		go func() {
+			// The bubble's clock is fake. Silence alone ends nothing, and nor does a stop.
+			time.Sleep(time.Hour)
+			close(stopped)
+			time.Sleep(quietPeriod / 2)
+			_, _ = io.WriteString(container, "last words")
+		}()
+		NewWithT(t).Expect(io.ReadAll(&untilQuiet{log: log, stopped: stopped})).To(BeEquivalentTo("last words"))
+	})
 }
