@@ -1,0 +1,84 @@
+package kueue_test
+
+import (
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
+
+	"github.com/trainyard-dev/trainyard/api"
+	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
+	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
+)
+
+func kueueEverywhere() {
+	BeforeAll(func(ctx SpecContext) { installKueue(ctx, hub, east, west) })
+
+	It("holds the example until a worker has its LocalQueue, with a reason for each cluster", func(ctx SpecContext) {
+		apply(ctx, hub, "hub-queue.yaml", "job.yaml")
+		example, missing := kit.Job(ns, "queued"), ": has no LocalQueue "+exampleQueue+" in namespace "+ns
+		kit.Await(ctx, hub, example, api.ConditionPending, api.ReasonWaitingForCluster, "east"+missing, "west"+missing)
+
+		apply(ctx, west, "worker-queue.yaml")
+		kit.Await(ctx, hub, example, api.ConditionComplete, "", "on west")
+		for _, cluster := range []*fleet.Cluster{hub, west} {
+			Expect(workloadOf(ctx, cluster, example).Status.Admission.ClusterQueue).To(BeEquivalentTo(exampleQueue))
+			Eventually(reserved(ctx, cluster, exampleQueue)).Should(BeZero())
+		}
+	})
+
+	It("makes a job wait for both quotas, writes nothing meanwhile, and frees both on eviction", func(ctx SpecContext) {
+		onEast := kit.On(east.Name)
+		first := awaitRunning(ctx, submit(ctx, "first", onEast, kit.Nodes(2, 4), newerPatch))
+		second := submit(ctx, "second", onEast, kit.Nodes(2, 4))
+		kit.Await(ctx, hub, second, api.ConditionPending, api.ReasonWaitingForQuota, "on east", noQuota)
+		third := submit(ctx, "third", onEast, kit.Nodes(1, 1))
+		kit.Await(ctx, hub, third, api.ConditionSuspended, api.ReasonWaitingForQuota, noQuota)
+		awaitQuiet(hub, east)
+		Expect(hub.Client.Delete(ctx, third)).To(Succeed())
+
+		setActive(ctx, hub, first, false)
+		finish(ctx, east, second)
+		Eventually(reserved(ctx, hub, fleet.QueueName)).Should(BeZero())
+		Eventually(reserved(ctx, east, fleet.QueueName)).Should(BeZero())
+
+		setActive(ctx, hub, first, true)
+		Expect(finish(ctx, east, first).Status.Placement.Attempt).To(BeEquivalentTo(1))
+	})
+
+	It("prefers the cluster with free quota to the one with more free GPUs", func(ctx SpecContext) {
+		addQueue(ctx, hub, "uneven", 16, fleet.FlavorName)
+		addQueue(ctx, east, "uneven", 1, fleet.FlavorName)
+		addQueue(ctx, west, "uneven", 2, fleet.FlavorName)
+		awaitRunning(ctx, kit.Create(ctx, hub, kit.Job(ns, "unqueued", kit.On(west.Name), kit.Nodes(1, 4))))
+
+		placed := awaitRunning(ctx, submit(ctx, "queued", inQueue("uneven"), kit.Nodes(1, 2))).Status.Placement
+		Expect(placed.Cluster).To(Equal(west.Name))
+		Expect(placed.Attempt).To(BeEquivalentTo(1))
+	})
+
+	It("moves a job that has waited for quota for startTimeout, once another cluster has room", func(ctx SpecContext) {
+		kit.Configure(ctx, hub, east.Name, func(c *yardv1.WorkerCluster) { c.Spec.StartTimeout = &metav1.Duration{Duration: time.Second} })
+		// These jobs name no queue, so that the hub's quota plays no part.
+		for _, worker := range running.Workers() {
+			kit.Configure(ctx, hub, worker.Name, func(c *yardv1.WorkerCluster) { c.Spec.DefaultQueue = fleet.QueueName })
+		}
+		history := recordRuns()
+		onEast := kit.Create(ctx, hub, kit.Job(ns, "on-east", kit.On(east.Name), kit.Nodes(2, 3)))
+		onWest := kit.Create(ctx, hub, kit.Job(ns, "on-west", kit.On(west.Name), kit.Nodes(2, 4)))
+		awaitRunning(ctx, onEast)
+		awaitRunning(ctx, onWest)
+		job := kit.Create(ctx, hub, kit.Job(ns, "moved", kit.Nodes(1, 4)))
+		kit.Await(ctx, hub, job, api.ConditionPending, api.ReasonWaitingForQuota, "on east")
+		Consistently(func() []types.UID { return history.copies.UIDs(job.Name) }).Should(HaveLen(1), "a wait in another queue is no gain")
+
+		finish(ctx, west, onWest)
+		placed := finish(ctx, west, job).Status.Placement
+		Expect(placed.Departures).To(ConsistOf(And(HaveField("Cluster", east.Name), HaveField("Reason", api.MoveStartTimeout))))
+		Eventually(func() []kueue.Workload { return workloads(ctx, east) }).Should(HaveLen(1), "the job must leave east's queue")
+	})
+}

@@ -1,0 +1,79 @@
+package kueue_test
+
+import (
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
+
+	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
+	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
+)
+
+func kueueOnTheHub() {
+	onWest := kit.On("west")
+	BeforeAll(func(ctx SpecContext) { installKueue(ctx, hub) })
+
+	It("runs the example, and frees its quota when it finishes", func(ctx SpecContext) {
+		kit.Configure(ctx, hub, east.Name, func(c *yardv1.WorkerCluster) { c.Spec.Unschedulable = true })
+		apply(ctx, hub, "hub-queue.yaml", "job.yaml")
+		Eventually(reserved(ctx, hub, exampleQueue)).Should(Equal(4))
+		example := kit.Await(ctx, hub, kit.Job(ns, "queued"), api.ConditionComplete, "", "on west")
+		Expect(example.Spec.TTLSecondsAfterFinished).To(HaveValue(BeEquivalentTo(600)))
+		Eventually(reserved(ctx, hub, exampleQueue)).Should(BeZero())
+	})
+
+	It("dispatches a job only once admitted, and takes the quota back from one that is preempted", func(ctx SpecContext) {
+		// No worker has such nodes: the hub's flavor is only a name for quota.
+		kit.Create(ctx, hub, &kueue.ResourceFlavor{
+			ObjectMeta: metav1.ObjectMeta{Name: "hub-only"},
+			Spec:       kueue.ResourceFlavorSpec{NodeLabels: map[string]string{"example.com/hub-only": "true"}},
+		})
+		addQueue(ctx, hub, "small", 4, "hub-only")
+		history := recordRuns()
+		first := awaitRunning(ctx, submit(ctx, "first", onWest, inQueue("small"), kit.Nodes(1, 4)))
+		waiting := submit(ctx, "waiting", onWest, inQueue("small"), kit.Nodes(1, 4))
+		Expect(kit.Await(ctx, hub, waiting, api.ConditionSuspended, api.ReasonWaitingForQuota, "queue small", noQuota).Status.Placement).To(BeNil())
+		Expect(hub.Client.Delete(ctx, waiting)).To(Succeed())
+
+		preemptor := awaitRunning(ctx, submit(ctx, "preemptor", onWest, inQueue("small"), kit.Nodes(1, 4), priority(urgentClass)))
+		kit.Await(ctx, hub, first, api.ConditionSuspended, api.ReasonWaitingForQuota, "Preempted")
+		awaitNoPods(ctx, west, first)
+
+		finish(ctx, west, preemptor)
+		finish(ctx, west, first)
+		history.expectOne(first, 2)
+		Expect(history.copies.UIDs(waiting.Name)).To(BeEmpty())
+		Eventually(reserved(ctx, hub, "small")).Should(BeZero())
+	})
+
+	It("keeps the TTL of a hub's job", func(ctx SpecContext) { expectTTLSurvivesKueue(ctx, hub, onWest) })
+
+	It("frees the quota of an evicted job with reschedule only once it is given up on its lost worker", func(ctx SpecContext) {
+		kit.Configure(ctx, hub, west.Name, func(c *yardv1.WorkerCluster) { c.Spec.LostAfter = &metav1.Duration{Duration: 8 * time.Second} })
+		job := awaitRunning(ctx, submit(ctx, "lost", onWest, kit.Nodes(1, 4), kit.Reschedule()))
+		Eventually(reserved(ctx, hub, fleet.QueueName)).Should(Equal(4))
+		kit.Cut(hub, west)
+
+		setActive(ctx, hub, job, false)
+		Eventually(reserved(ctx, hub, fleet.QueueName)).Should(BeZero())
+		Expect(kit.Pods(ctx, west, job)).To(BeEmpty())
+		Expect(kit.Get[trainerv1.TrainJob](ctx, hub, job).Status.Placement.Departures).To(ConsistOf(HaveField("Reason", api.MoveWorkerLost)))
+	})
+
+	It("does not disturb a running job when its worker gains Kueue", func(ctx SpecContext) {
+		history := recordRuns()
+		job := awaitRunning(ctx, submit(ctx, "earlier", onWest, kit.Nodes(1, 2)))
+		installKueue(ctx, west)
+		Expect(west.CreateNamespace(ctx, ns)).To(Succeed())
+		awaitRunning(ctx, submit(ctx, "later", onWest, kit.Nodes(1, 1)))
+
+		finish(ctx, west, job)
+		history.expectOne(job, 1)
+	})
+}
