@@ -22,6 +22,7 @@ import (
 const (
 	kueueNamespace = kueueconfig.DefaultNamespace
 	kueueAccount   = "kueue-controller-manager"
+	kueueFile      = "kueue.yaml"
 
 	// KueueUser is the user name under which Kueue calls its API server.
 	KueueUser = "system:serviceaccount:" + kueueNamespace + ":" + kueueAccount
@@ -59,7 +60,7 @@ func (c *Cluster) installKueue(ctx context.Context) error {
 	if err := c.applyShippedWebhooks(ctx, tools.Kueue, kubebuilderWebhooks, webhook, groups...); err != nil {
 		return err
 	}
-	config, err := writeYAML(c, "kueue.yaml", c.kueueConfiguration(webhook, health, frameworks))
+	config, err := writeYAML(c, kueueFile, c.kueueConfiguration(webhook, health, frameworks))
 	if err != nil {
 		return err
 	}

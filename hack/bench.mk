@@ -1,0 +1,16 @@
+# The benchmarks of docs/performance.md. The Makefile includes this.
+
+# Only a run without flags of your own rewrites the documented figures.
+BENCH_FLAGS ?= -publish
+
+.PHONY: bin/bench
+bin/bench:
+	go build -ldflags '$(LDFLAGS)' -o $@ ./test/multicluster/bench
+
+.PHONY: bench
+bench: bin/hub bin/worker bin/bench ## Run one load through Trainyard and MultiKueue. BENCH_FLAGS=-h lists the flags.
+	bin/bench compare $(BENCH_FLAGS)
+
+.PHONY: bench-scale
+bench-scale: bin/hub bin/worker bin/bench ## Measure Trainyard with 10,000 jobs. Takes BENCH_FLAGS too.
+	bin/bench scale $(BENCH_FLAGS)
