@@ -10,7 +10,6 @@ import (
 
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -33,14 +32,9 @@ func Pretend(ctx context.Context, f *fleet.Fleet, job client.ObjectKey) error {
 			}
 			started = time.Now()
 		}
-		err = r.Report(ctx, curve(time.Since(started), trainingTime(r.Pod)))
-		// That is how a worker refuses a finished job and a pod that is gone.
-		if apierrors.IsConflict(err) || apierrors.IsForbidden(err) {
-			return true, nil
-		}
-		return false, err
+		return false, r.Report(ctx, curve(time.Since(started), trainingTime(r.Pod)))
 	})
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || errors.Is(err, ErrOver) {
 		return nil
 	}
 	return err

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
@@ -22,8 +23,12 @@ import (
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 )
 
-// ErrNoPod means that the job has no running pod on any worker.
-var ErrNoPod = errors.New("the job has no running pod")
+var (
+	// ErrNoPod means that the job has no running pod on any worker.
+	ErrNoPod = errors.New("the job has no running pod")
+	// ErrOver means that the worker refused a report because the job has finished or the pod is gone.
+	ErrOver = errors.New("the worker takes no more reports from this pod")
+)
 
 // Reporter speaks for one pod.
 type Reporter struct {
@@ -72,5 +77,10 @@ func (r *Reporter) Report(ctx context.Context, status upstream.TrainerStatus) er
 	if err != nil {
 		return err
 	}
-	return r.endpoint.Post().AbsPath(r.path).SetHeader("Content-Type", "application/json").Body(body).Do(ctx).Error()
+	var code int
+	err = r.endpoint.Post().AbsPath(r.path).SetHeader("Content-Type", "application/json").Body(body).Do(ctx).StatusCode(&code).Error()
+	if code == http.StatusConflict || code == http.StatusForbidden {
+		return ErrOver
+	}
+	return err
 }

@@ -11,22 +11,26 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
+	"github.com/trainyard-dev/trainyard/test/multicluster/reporter"
 )
 
 const (
 	demoNamespace = "default"
 	// demoLimit is several times what the jobs need, for a loaded machine.
 	demoLimit = 3 * time.Minute
+	// exitJobFailed is the exit code of `kubectl trainyard watch` for a failed job.
+	exitJobFailed = 3
 )
 
 // demo runs the examples on a new fleet, and fails unless each ends as its manifest says.
 func demo(ctx context.Context) error {
-	fmt.Println("Starting a hub and two workers. The control planes are real; the pods are simulated.")
+	fmt.Println("Starting a hub and two workers. The control planes are real; the pods and their metrics are simulated.")
 	f, err := fleet.Up(ctx, fleet.Options{Progress: os.Stdout})
 	if err != nil {
 		return err
@@ -59,7 +63,7 @@ func runDemo(ctx context.Context, f *fleet.Fleet) error {
 	if err := showKubectl(ctx, f.Hub, apply...); err != nil {
 		return err
 	}
-	if err := follow(ctx, changes, stories); err != nil {
+	if err := perform(ctx, f, changes, stories); err != nil {
 		return err
 	}
 	for _, story := range stories {
@@ -78,21 +82,52 @@ func runDemo(ctx context.Context, f *fleet.Fleet) error {
 	return nil
 }
 
-// follow prints each change of state on the hub, until every story has been told.
+// perform shows the jobs with the plugin, while it reports their progress and checks their stories.
+func perform(ctx context.Context, f *fleet.Fleet, changes watch.Interface, stories []*story) error {
+	group, ctx := errgroup.WithContext(ctx)
+	reporting, stopReporting := context.WithCancel(ctx)
+	defer stopReporting()
+	args := []string{"trainyard", "watch"}
+	for _, story := range stories {
+		args = append(args, story.job)
+		group.Go(func() error {
+			return reporter.Pretend(reporting, f, client.ObjectKey{Namespace: demoNamespace, Name: story.job})
+		})
+	}
+	group.Go(func() error {
+		defer context.AfterFunc(ctx, changes.Stop)()
+		return follow(ctx, changes, stories)
+	})
+	group.Go(func() error {
+		defer stopReporting()
+		return showWatch(ctx, f.Hub, args)
+	})
+	return group.Wait()
+}
+
+// showWatch gives the plugin this terminal. Two of the jobs are meant to fail, and it must say so.
+func showWatch(ctx context.Context, hub *fleet.Cluster, args []string) error {
+	fmt.Printf("\n%s$ kubectl %s\n", hub.Name, strings.Join(args, " "))
+	var complaints strings.Builder
+	command := hub.KubectlCommand(ctx, args...)
+	command.Stdout, command.Stderr = os.Stdout, &complaints
+	if err := command.Run(); command.ProcessState.ExitCode() != exitJobFailed {
+		return fmt.Errorf("kubectl trainyard watch should exit with %d: %w: %s",
+			exitJobFailed, cmp.Or(err, errors.New("it succeeded")), &complaints)
+	}
+	fmt.Printf("It exited with %d, as a job failed.\n\n", exitJobFailed)
+	return nil
+}
+
+// follow checks each change of state on the hub, until every story has been told.
 func follow(ctx context.Context, changes watch.Interface, stories []*story) error {
-	const row = "%-6s %-10s %-9s %-18s %-8s %s\n"
-	fmt.Printf("\n"+row, "TIME", "JOB", "STATE", "REASON", "CLUSTER", "MESSAGE")
-	started := time.Now()
 	for change := range changes.ResultChan() {
 		job, ok := change.Object.(*trainerv1.TrainJob)
 		if !ok {
 			break
 		}
 		s := stories[slices.IndexFunc(stories, func(s *story) bool { return s.job == job.Name })]
-		now, changed := s.observe(job, change.Type == watch.Deleted)
-		if changed {
-			fmt.Printf(row, time.Since(started).Round(time.Second), job.Name, now.Type, now.Reason, s.cluster, now.Message)
-		}
+		s.observe(job, change.Type == watch.Deleted)
 		if err := s.check(); err != nil {
 			return err
 		}

@@ -29,8 +29,7 @@ type story struct {
 	deadline bool     // Whether its failure is the deadline's doing.
 	cleanup  bool     // Whether it must leave nothing on the workers.
 
-	seen    []metav1.Condition
-	cluster string
+	seen []metav1.Condition
 }
 
 func demoStories() []*story {
@@ -41,24 +40,20 @@ func demoStories() []*story {
 	}
 }
 
-// observe notes the job's current state, and reports whether it is new.
-func (s *story) observe(job *trainerv1.TrainJob, gone bool) (now metav1.Condition, changed bool) {
-	if job.Status.Placement != nil {
-		s.cluster = job.Status.Placement.Cluster
-	}
+// observe notes the job's current state, if it is new.
+func (s *story) observe(job *trainerv1.TrainJob, gone bool) {
+	var now metav1.Condition
 	switch conditions := job.Status.Conditions; {
 	case gone:
-		now = metav1.Condition{Type: deleted, Message: "Gone from the hub"}
+		now = metav1.Condition{Type: deleted}
 	case len(conditions) == 0:
-		return now, false
+		return
 	default:
 		now = conditions[len(conditions)-1]
 	}
-	if n := len(s.seen); n > 0 && s.seen[n-1].Type == now.Type && s.seen[n-1].Reason == now.Reason {
-		return now, false
+	if n := len(s.seen); n == 0 || s.seen[n-1].Type != now.Type || s.seen[n-1].Reason != now.Reason {
+		s.seen = append(s.seen, now)
 	}
-	s.seen = append(s.seen, now)
-	return now, true
 }
 
 // unfinished reports whether an expected state is still to come.
