@@ -41,7 +41,9 @@ type Target struct {
 	Hub     types.UID
 	Attempt int32
 	// Runtime is the name of the runtime that RuntimeFor made.
-	Runtime      string
+	Runtime string
+	// Kueue is true if the worker runs Kueue.
+	Kueue        bool
 	DefaultQueue string
 	// FenceAfter is zero unless the attempt may be rescheduled.
 	FenceAfter   time.Duration
@@ -54,6 +56,10 @@ func CopyOf(job *trainerv1.TrainJob, target Target) *trainerv1.TrainJob {
 	labels[api.LabelHub] = string(target.Hub)
 	setOrDelete(labels, kueueconstants.QueueLabel, target.DefaultQueue)
 	copyKueueLabels(job, labels)
+	// A Kueue that came later would stop a job that names a queue, and could never start it again.
+	if !target.Kueue {
+		delete(labels, kueueconstants.QueueLabel)
+	}
 
 	annotations[api.AnnotationJobUID] = string(job.UID)
 	annotations[api.AnnotationAttempt] = strconv.Itoa(int(target.Attempt))
@@ -81,7 +87,7 @@ func Follow(job, current *trainerv1.TrainJob, hold string, stallTimeout time.Dur
 	setOrDelete(next.Annotations, api.AnnotationHold, hold)
 	setDuration(next.Annotations, api.AnnotationStallTimeout, stallTimeout)
 	// Kueue refuses a change of queue to a job that runs.
-	if lifecycle.IsSuspended(current) {
+	if lifecycle.IsSuspended(current) && queueing.Queue(current) != "" {
 		copyKueueLabels(job, next.Labels)
 	}
 	changed := !maps.Equal(next.Labels, current.Labels) || !maps.Equal(next.Annotations, current.Annotations)

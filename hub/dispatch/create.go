@@ -16,6 +16,7 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/clusters"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/render"
 	jobsync "github.com/trainyard-dev/trainyard/sync"
 )
 
@@ -83,12 +84,17 @@ func (p *pass) createCopy(ctx context.Context, f *facts, member *clusters.Member
 
 	target := jobsync.Target{
 		Hub: p.Fleet.Hub, Attempt: attemptOf(p.job), Runtime: runtime,
-		DefaultQueue: member.Object.Spec.DefaultQueue, StallTimeout: f.settings.StallTimeout,
+		Kueue: member.Report.Kueue, DefaultQueue: member.Object.Spec.DefaultQueue, StallTimeout: f.settings.StallTimeout,
 	}
 	if f.settings.Reschedule {
 		target.FenceAfter = member.LostAfter()
 	}
 	created := jobsync.CopyOf(p.job, target)
+	if target.Kueue {
+		if err := render.SpellOutResources(created, f.runtime); err != nil {
+			return nil, lifecycle.Permanent(err)
+		}
+	}
 	if err = worker.Create(ctx, created); apierrors.IsAlreadyExists(err) {
 		created = &trainerv1.TrainJob{}
 		err = worker.Get(ctx, p.key, created)
