@@ -65,25 +65,32 @@ func trim(from, to string) error {
 		return fmt.Errorf("found %d versions of ours, want 1", len(crd.Spec.Versions))
 	}
 	crd.Spec.Versions[0].Name = strings.TrimSuffix(crd.Spec.Versions[0].Name, ownSuffix)
-	dropDeepDescriptions(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, 0)
+	adjust(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, 0)
 	if text, err = yaml.Marshal(crd); err != nil {
 		return err
 	}
 	return os.WriteFile(to, text, 0o644)
 }
 
-func dropDeepDescriptions(schema *apiextensionsv1.JSONSchemaProps, depth int) {
+func adjust(schema *apiextensionsv1.JSONSchemaProps, depth int) {
 	if depth > describedDepth {
 		schema.Description = ""
 	}
+	// Kueue's module raises Volcano's past the version that Trainer v2.3 has, and with it a
+	// runtime's networkTopology would lose this default, and gain a field that excludes it.
+	if tier, found := schema.Properties["highestTierAllowed"]; found {
+		tier.Default = &apiextensionsv1.JSON{Raw: []byte("1")}
+		schema.Properties["highestTierAllowed"] = tier
+		delete(schema.Properties, "highestTierName")
+	}
 	for name, property := range schema.Properties {
-		dropDeepDescriptions(&property, depth+1)
+		adjust(&property, depth+1)
 		schema.Properties[name] = property
 	}
 	if schema.Items != nil && schema.Items.Schema != nil {
-		dropDeepDescriptions(schema.Items.Schema, depth)
+		adjust(schema.Items.Schema, depth)
 	}
 	if schema.AdditionalProperties != nil && schema.AdditionalProperties.Schema != nil {
-		dropDeepDescriptions(schema.AdditionalProperties.Schema, depth)
+		adjust(schema.AdditionalProperties.Schema, depth)
 	}
 }

@@ -8,10 +8,12 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 )
@@ -69,4 +71,25 @@ func (h *History[T]) UIDs(name string) (uids []types.UID) {
 		}
 	}
 	return uids
+}
+
+// ExpectNoOverlap checks that a job has had pods of two JobSets, and that each pod of the first had
+// ended before any of the second existed.
+func ExpectNoOverlap(pods *History[*corev1.Pod], job string) {
+	GinkgoHelper()
+	Eventually(func(g Gomega) {
+		live, jobSets := map[types.UID]string{}, map[string]bool{}
+		for _, change := range pods.Changes() {
+			pod := change.Object
+			if pod.Labels[jobset.JobSetNameKey] != job {
+				continue
+			}
+			delete(live, pod.UID)
+			if change.Type != watch.Deleted && pod.Status.Phase != corev1.PodFailed && pod.Status.Phase != corev1.PodSucceeded {
+				live[pod.UID], jobSets[pod.Labels[jobset.JobSetUIDKey]] = pod.Labels[jobset.JobSetUIDKey], true
+				Expect(live).To(HaveEach(live[pod.UID]), "pod %s on %s runs beside those of another attempt", pod.Name, change.Cluster)
+			}
+		}
+		g.Expect(jobSets).To(HaveLen(2))
+	}).Should(Succeed())
 }

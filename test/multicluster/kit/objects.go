@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
+	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
@@ -124,4 +125,13 @@ func WorkerOf(f *fleet.Fleet, job *trainerv1.TrainJob) *fleet.Cluster {
 	worker, err := f.Find(job.Status.Placement.Cluster)
 	Expect(err).NotTo(HaveOccurred())
 	return worker
+}
+
+// AwaitAttempt waits for a hub's job to run in this attempt, and returns it.
+func AwaitAttempt(ctx context.Context, hub *fleet.Cluster, job *trainerv1.TrainJob, attempt int32) *trainerv1.TrainJob {
+	GinkgoHelper()
+	return Until(ctx, hub, job, func(g Gomega, job *trainerv1.TrainJob) {
+		g.Expect(job.Status.Placement).To(HaveValue(HaveField("Attempt", attempt)))
+		g.Expect(lifecycle.Current(job).Reason).To(Equal(api.ReasonPodsReady))
+	})
 }

@@ -149,11 +149,9 @@ spec:
                       networkTopology:
                         properties:
                           highestTierAllowed:
+                            default: 1
                             minimum: 0
                             type: integer
-                          highestTierName:
-                            maxLength: 253
-                            type: string
                           mode:
                             default: hard
                             enum:
