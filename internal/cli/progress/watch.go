@@ -116,8 +116,8 @@ func (w *watcher) follow(ctx context.Context, updates <-chan remote.Update) erro
 func (w *watcher) observe(ctx context.Context, job *trainerv1.TrainJob, gone bool) error {
 	key := client.ObjectKeyFromObject(job)
 	if len(w.names) > 0 {
-		// A new job under the name of one that has ended is not the job that was asked for.
-		if known := w.board.rows[key]; !slices.Contains(w.names, job.Name) || known != nil && known.ended() {
+		// A new job under the name of one that was deleted is not the job that was asked for.
+		if known := w.board.rows[key]; !slices.Contains(w.names, job.Name) || known != nil && known.job.UID != job.UID {
 			return nil
 		}
 		if gone && !lifecycle.Finished(job) {
