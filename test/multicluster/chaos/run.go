@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -40,6 +41,8 @@ type trial struct {
 
 	// hubLife is held by whoever has stopped the hub's controller.
 	hubLife sync.Mutex
+	// turnstile is held by the user who is next to submit.
+	turnstile sync.Mutex
 
 	mu     sync.Mutex
 	script Script
@@ -66,10 +69,7 @@ func Run(ctx context.Context, f *fleet.Fleet, profile Profile, seed uint64, log 
 	if err := t.prepare(ctx); err != nil {
 		return Outcome{}, fmt.Errorf("preparing namespace %s: %w", t.namespace, err)
 	}
-	stuck := t.disturb(ctx)
-	if stuck == nil {
-		stuck = t.settle(ctx)
-	}
+	reached, stuck := t.play(ctx)
 
 	history, err := t.history(ctx)
 	if err != nil {
@@ -77,6 +77,10 @@ func Run(ctx context.Context, f *fleet.Fleet, profile Profile, seed uint64, log 
 	}
 	outcome := Outcome{History: history}
 	outcome.Violations, outcome.Counts = Check(history, t.script)
+	// A run that got stuck gave its jobs no chance to end, or to be cleaned up.
+	outcome.Violations = slices.DeleteFunc(outcome.Violations, func(v Violation) bool {
+		return v.Rule == NoResult && reached < finishing || v.Rule == LeftBehind && reached < cleaning
+	})
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	outcome.Counts.Add(t.counts)
@@ -97,6 +101,27 @@ func (t *trial) prepare(ctx context.Context) error {
 		}
 	}
 	return t.plant(ctx)
+}
+
+type phase int
+
+const (
+	disturbing phase = iota
+	finishing
+	cleaning
+)
+
+// play returns the last phase that it began.
+func (t *trial) play(ctx context.Context) (phase, error) {
+	if err := t.disturb(ctx); err != nil {
+		return disturbing, err
+	}
+	t.log("The faults are over")
+	if err := insist(ctx, "waiting for every job's result", t.finishJobs); err != nil {
+		return finishing, err
+	}
+	t.log("Every job has a result")
+	return cleaning, t.cleanUp(ctx)
 }
 
 // disturb returns once the users have done all they meant to, and every fault is over.

@@ -15,13 +15,8 @@ import (
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 )
 
-// settle waits until every job has a result, deletes them all, and waits until nothing is left.
-func (t *trial) settle(ctx context.Context) error {
-	t.log("The faults are over")
-	if err := insist(ctx, "waiting for every job's result", t.finishJobs); err != nil {
-		return err
-	}
-	t.log("Every job has a result")
+// cleanUp deletes every job, and waits until nothing is left and the fleet is whole again.
+func (t *trial) cleanUp(ctx context.Context) error {
 	for _, job := range present[*trainerv1.TrainJob](t.recorderOf(t.Hub)) {
 		if err := t.deleteJob(ctx, job.DeepCopy(), metav1.DeletePropagationBackground); err != nil {
 			return err

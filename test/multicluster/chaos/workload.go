@@ -4,18 +4,24 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
 )
 
-// endless is the run time, in seconds, of a pod that runs until the faults are over.
-const endless = 3600
+const (
+	// endless is the run time, in seconds, of a pod that runs until the faults are over.
+	endless     = 3600
+	mostPending = 40
+)
 
 func jobName(i int) string { return fmt.Sprintf("job-%d", i) }
 
@@ -32,7 +38,7 @@ func (t *trial) work(ctx context.Context) error {
 // story is all that one user does with one name.
 func (t *trial) story(random *rand.Rand, name string) action {
 	job := t.drawJob(random, name)
-	submit := func(ctx context.Context) error { return t.submit(ctx, job, 1) }
+	submit := func(ctx context.Context) error { return t.submitInTurn(ctx, job) }
 	// Many of these pauses are short enough to land in the middle of dispatch.
 	think := func() action { return pause(between(random, 0, 4*time.Second) >> random.IntN(6)) }
 	suspend := func(suspend bool) action {
@@ -58,6 +64,24 @@ func (t *trial) story(random *rand.Rand, name string) action {
 		return inTurn(submit, think(), remove, t.counting(Deletions), resubmit, t.counting(Recreations))
 	}
 	return submit
+}
+
+// submitInTurn slows the users down on a slow machine, where a backlog would starve the faults' probes.
+func (t *trial) submitInTurn(ctx context.Context, job *trainerv1.TrainJob) error {
+	t.turnstile.Lock()
+	defer t.turnstile.Unlock()
+	if err := insist(ctx, "waiting to submit "+job.Name, func(context.Context) error {
+		waiting := slices.DeleteFunc(present[*trainerv1.TrainJob](t.recorderOf(t.Hub)), func(job *trainerv1.TrainJob) bool {
+			return len(job.Status.Conditions) > 0 && !meta.IsStatusConditionTrue(job.Status.Conditions, api.ConditionPending)
+		})
+		if len(waiting) >= mostPending {
+			return fmt.Errorf("%d jobs are pending, such as %s: %+v", len(waiting), waiting[0].Name, waiting[0].Status.Conditions)
+		}
+		return nil
+	}); err != nil {
+		return err
+	}
+	return t.submit(ctx, job, 1)
 }
 
 func (t *trial) counting(counter Counter) action {
