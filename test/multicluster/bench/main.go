@@ -13,6 +13,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/go-logr/logr"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
 	"github.com/trainyard-dev/trainyard/internal/version"
 	"github.com/trainyard-dev/trainyard/test/multicluster/bench/meter"
 	"github.com/trainyard-dev/trainyard/test/multicluster/bench/report"
@@ -22,6 +25,7 @@ import (
 var began = time.Now()
 
 func main() {
+	log.SetLogger(logr.Discard()) // Without any, the renderer prints a stack trace.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	err := run(ctx, os.Args[1:])
 	stop()
