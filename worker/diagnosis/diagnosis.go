@@ -22,6 +22,9 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/text"
 )
 
+// ReportDelay is the longest that a progress report waits before it is in the job's status.
+const ReportDelay = 3 * time.Second
+
 // Evidence is a JobSet and what descends from it.
 type Evidence struct {
 	JobSet *jobset.JobSet
@@ -76,7 +79,9 @@ func restartsOf(object *metav1.ObjectMeta) int32 {
 // podCount is the pods of one Job by what they are doing.
 type podCount struct {
 	ready, live, succeeded, failed int
-	newest                         time.Time
+	// unjudged is true if the Job's controller has yet to look at a failed pod.
+	unjudged bool
+	newest   time.Time
 }
 
 func (e Evidence) count(job *batchv1.Job) podCount {
@@ -94,6 +99,7 @@ func (e Evidence) count(job *batchv1.Job) podCount {
 			n.succeeded++
 		case corev1.PodFailed:
 			n.failed++
+			n.unjudged = n.unjudged || slices.Contains(pod.Finalizers, batchv1.JobTrackingFinalizer)
 		default:
 			n.live++
 			if c := podCondition(pod, corev1.PodReady); c != nil && c.Status == corev1.ConditionTrue {
@@ -109,7 +115,10 @@ func (e Evidence) count(job *batchv1.Job) podCount {
 func (e Evidence) awaitsVerdict() bool {
 	for i := range e.Jobs {
 		job := &e.Jobs[i]
-		if HasCondition(job, batchv1.JobFailureTarget, batchv1.JobFailed) || e.count(job).failed > int(job.Status.Failed) {
+		// A pod failure policy may ignore a failure, and the Job then never counts it.
+		n := e.count(job)
+		uncounted := n.failed > int(job.Status.Failed) && (n.unjudged || job.Spec.PodFailurePolicy == nil)
+		if uncounted || HasCondition(job, batchv1.JobFailureTarget, batchv1.JobFailed) {
 			return true
 		}
 	}
@@ -141,13 +150,12 @@ func (e Evidence) running(job *trainerv1.TrainJob, pods int, stallTimeout time.D
 	if c := meta.FindStatusCondition(job.Status.Conditions, api.ConditionRunning); c != nil {
 		quietSince = c.LastTransitionTime.Time
 	}
-	// A report from before these pods existed says nothing about them.
+	// A report from before these processes existed says nothing about them.
 	report := job.Status.Execution.LastReportTime
-	reported := report != nil && !slices.ContainsFunc(e.Pods, func(pod corev1.Pod) bool {
-		return pod.Status.Phase == corev1.PodRunning && pod.CreationTimestamp.After(report.Time)
-	})
-	if reported && report.After(quietSince) {
-		quietSince = report.Time
+	reported := report != nil && !slices.ContainsFunc(e.Pods, func(pod corev1.Pod) bool { return startedAfter(&pod, report.Time) })
+	// Later reports may still be on their way to the status.
+	if reported && report.Add(ReportDelay).After(quietSince) {
+		quietSince = report.Add(ReportDelay)
 	}
 	switch {
 	case stallTimeout > 0 && alarm.Passed(quietSince.Add(stallTimeout)):
@@ -156,6 +164,14 @@ func (e Evidence) running(job *trainerv1.TrainJob, pods int, stallTimeout time.D
 		return lifecycle.Running(api.ReasonTraining, "the trainer is reporting progress")
 	}
 	return lifecycle.Running(api.ReasonPodsReady, text.Count(pods, "pod")+" ready; no progress reported yet")
+}
+
+// startedAfter tells whether a running pod was made, or had a container restarted, after a time.
+func startedAfter(pod *corev1.Pod, t time.Time) bool {
+	restarted := func(c corev1.ContainerStatus) bool {
+		return c.RestartCount > 0 && c.State.Running != nil && c.State.Running.StartedAt.After(t)
+	}
+	return pod.Status.Phase == corev1.PodRunning && (pod.CreationTimestamp.After(t) || slices.ContainsFunc(pod.Status.ContainerStatuses, restarted))
 }
 
 func (e Evidence) restarting(job *trainerv1.TrainJob) lifecycle.State {

@@ -62,7 +62,12 @@ func (e Evidence) refusedPods() lifecycle.State {
 		if n.live+n.succeeded >= jobsets.PodsPerJob(&job.Spec) || ptr.Deref(job.Spec.Suspend, false) || HasCondition(job, batchv1.JobComplete) {
 			continue
 		}
-		if message := e.warning(job.UID, n.newest, "FailedCreate"); message != "" {
+		// A Job's startTime is set anew on resume, and a refusal from before then is over.
+		since := n.newest
+		if started := job.Status.StartTime; started != nil && started.After(since) {
+			since = started.Time
+		}
+		if message := e.warning(job.UID, since, "FailedCreate"); message != "" {
 			return lifecycle.Pending(api.ReasonPodCreationFailed, fmt.Sprintf("the pods of Job %s are refused: %s", job.Name, message))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,6 +16,7 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/jobsets"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/text"
 	"github.com/trainyard-dev/trainyard/worker/diagnosis"
 )
 
@@ -33,8 +35,9 @@ func (c *Controller) act(ctx context.Context, job *trainerv1.TrainJob, seen *obs
 		err = c.suspend(ctx, seen.JobSet)
 	case leave:
 	}
-	if err != nil && p.jobSet != suspend && !apierrors.IsConflict(err) {
-		p.state = lifecycle.StateAfter(err)
+	// A conflict on resuming is only our own stale read of the JobSet.
+	if err != nil && (p.jobSet == create || p.jobSet == resume && !apierrors.IsConflict(err)) {
+		p.state = steady(lifecycle.Current(job), lifecycle.StateAfter(err))
 		if _, explained := errors.AsType[*lifecycle.Obstacle](err); explained || p.state.Final() {
 			alarm.In(dependencyRecheck)
 			err = nil
@@ -47,6 +50,22 @@ func (c *Controller) act(ctx context.Context, job *trainerv1.TrainJob, seen *obs
 		err = c.echoHold(ctx, job, seen.marks.Hold)
 	}
 	return p.state, err
+}
+
+// serials are the ports, request IDs and counters by which repeats of one error differ.
+var serials = regexp.MustCompile(`[[:xdigit:]]*[0-9][[:xdigit:]]*`)
+
+// steady keeps the state that a job has if the new one only repeats its error. Each status write
+// brings a reconcile, so a message that is new every time would defeat the backoff.
+func steady(was, state lifecycle.State) lifecycle.State {
+	retrying := func(s lifecycle.State) bool { return s.Is(api.ConditionPending, api.ReasonResourcesCreationFailed) }
+	gist := func(s lifecycle.State) string {
+		return serials.ReplaceAllString(text.Line(s.Message, lifecycle.MaxMessage), "")
+	}
+	if retrying(was) && retrying(state) && gist(was) == gist(state) {
+		return was
+	}
+	return state
 }
 
 // explainFailure adds the pod that caused it to a JobSet's failure.

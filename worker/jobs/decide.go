@@ -42,6 +42,10 @@ func decide(job *trainerv1.TrainJob, seen *observation, alarm *lifecycle.Alarm) 
 	had, wasFenced := hadJobSet(job), job.Status.Execution != nil && job.Status.Execution.Fenced
 	remember(job, seen)
 	set, execution := seen.JobSet, job.Status.Execution
+	// Without its snapshot the job may be missing a deadline, and nothing else would try again.
+	if seen.runtimeErr != nil && (set != nil || lifecycle.IsSuspended(job)) {
+		alarm.In(lifecycle.LongestBackoff)
+	}
 
 	switch {
 	case set != nil && jobsets.Result(set).Final():

@@ -15,11 +15,12 @@ import (
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/watch"
+	"github.com/trainyard-dev/trainyard/worker/diagnosis"
 )
 
 const (
 	// writePeriod is the least time between two writes of one job's progress.
-	writePeriod  = 3 * time.Second
+	writePeriod  = diagnosis.ReportDelay
 	writeTimeout = 10 * time.Second
 )
 
@@ -38,6 +39,8 @@ type stream struct {
 	latest report
 	// hurry cuts the wait for the next write short.
 	hurry watch.Signal
+	// hurried keeps a job that reaches 100% again and again from being written each time.
+	hurried bool
 }
 
 type report struct {
@@ -73,7 +76,8 @@ func (r *Reports) add(ctx context.Context, job *trainerv1.TrainJob, status *upst
 	latest := report{status, metav1.NewMicroTime(time.Now().Truncate(time.Microsecond))}
 	if s := r.streams[job.UID]; s != nil {
 		// The job is about to end, and may be collected before this replica's next write.
-		if latest.done() && !s.latest.done() {
+		if latest.done() && !s.latest.done() && !s.hurried {
+			s.hurried = true
 			s.hurry.Raise()
 		}
 		s.latest = latest
@@ -82,7 +86,7 @@ func (r *Reports) add(ctx context.Context, job *trainerv1.TrainJob, status *upst
 	if r.streams == nil {
 		r.streams = map[types.UID]*stream{}
 	}
-	s := &stream{latest, watch.NewSignal()}
+	s := &stream{latest: latest, hurry: watch.NewSignal()}
 	r.streams[job.UID] = s
 	key, uid := client.ObjectKeyFromObject(job), job.UID
 	r.writers.Go(func() { r.follow(context.WithoutCancel(ctx), key, uid, s) })
