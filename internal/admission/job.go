@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/render"
 	"github.com/trainyard-dev/trainyard/internal/snapshot"
 	jobsync "github.com/trainyard-dev/trainyard/sync"
@@ -64,6 +66,7 @@ func (v *jobValidator) ValidateUpdate(ctx context.Context, old, job *trainerv1.T
 	warnings := v.warnOfIdleAnnotations(job, changedAnnotations(old, job))
 	patched := !jobsync.SamePatches(old.Spec.RuntimePatches, job.Spec.RuntimePatches)
 	newTTL := job.Spec.TTLSecondsAfterFinished != nil && !ptr.Equal(old.Spec.TTLSecondsAfterFinished, job.Spec.TTLSecondsAfterFinished)
+	newTTL = newTTL || lifecycle.GitOpsTool(old) == "" && lifecycle.GitOpsTool(job) != ""
 	if !patched && !newTTL {
 		return warnings, refusal(job, errs)
 	}
@@ -77,12 +80,27 @@ func (v *jobValidator) ValidateUpdate(ctx context.Context, old, job *trainerv1.T
 		warnings = append(warnings, warnOfLifecycle(job, runtime)...)
 	}
 	if patched {
-		errs = append(append(errs, checkSize(job)...), checkPatchChange(old, job)...)
+		errs = slices.Concat(errs, newErrors(old, job, checkSize), checkPatchChange(old, job))
 		if len(errs) == 0 && runtime != nil {
-			_, _, errs = v.checkAgainstRuntime(ctx, job, runtime)
+			errs = newErrors(old, job, func(job *trainerv1.TrainJob) field.ErrorList {
+				_, _, errs := v.checkAgainstRuntime(ctx, job, runtime)
+				return errs
+			})
 		}
 	}
 	return warnings, refusal(job, errs)
+}
+
+// newErrors returns what check finds wrong with a job that it did not with the old one.
+func newErrors(old, job *trainerv1.TrainJob, check func(*trainerv1.TrainJob) field.ErrorList) field.ErrorList {
+	errs := check(job)
+	if len(errs) == 0 {
+		return nil
+	}
+	known := check(old)
+	return slices.DeleteFunc(errs, func(err *field.Error) bool {
+		return slices.ContainsFunc(known, func(was *field.Error) bool { return was.Field == err.Field && was.Detail == err.Detail })
+	})
 }
 
 func (*jobValidator) ValidateDelete(context.Context, *trainerv1.TrainJob) (admission.Warnings, error) {
@@ -102,7 +120,7 @@ func (v *jobValidator) checkAgainstRuntime(ctx context.Context, job *trainerv1.T
 		cluster = nil
 	}
 	warnings, errs := v.renderer.Validate(ctx, job, runtime, cluster)
-	if len(errs) > 0 {
+	if errs = append(errs, checkPatchTargets(job, runtime)...); len(errs) > 0 {
 		return nil, nil, errs
 	}
 	objects, err := v.renderer.Render(ctx, job, runtime)

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
+	"github.com/kubeflow/trainer/v2/pkg/constants"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -12,6 +14,7 @@ import (
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/text"
 )
 
 // checkPatchChange refuses a change to runtimePatches that the job's JobSet could not take.
@@ -34,6 +37,39 @@ func checkPatchChange(old, job *trainerv1.TrainJob) field.ErrorList {
 	return nil
 }
 
+// checkPatchTargets refuses a patch of something that the runtime lacks. Trainer looks only after
+// merging, by when a misspelt name has become an empty replicated job or container.
+func checkPatchTargets(job *trainerv1.TrainJob, runtime *trainerv1.TrainingRuntime) (errs field.ErrorList) {
+	refuse := func(what string, names []string) {
+		errs = append(errs, field.Forbidden(field.NewPath("spec", "runtimePatches"), fmt.Sprintf(
+			"the runtime has no %s; it has [%s]", what, text.List(names, 10))))
+	}
+	var jobNames []string
+	pods := map[string]*corev1.PodSpec{}
+	for i := range runtime.Spec.Template.Spec.ReplicatedJobs {
+		replicated := &runtime.Spec.Template.Spec.ReplicatedJobs[i]
+		jobNames, pods[replicated.Name] = append(jobNames, replicated.Name), &replicated.Template.Spec.Template.Spec
+	}
+	for _, part := range partsOf(job) {
+		pod := pods[part.Name]
+		if pod == nil {
+			refuse(fmt.Sprintf("replicated job %q", part.Name), jobNames)
+			continue
+		}
+		var names []string
+		for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
+			names = append(names, container.Name)
+		}
+		for _, container := range slices.Concat(part.Pod.InitContainers, part.Pod.Containers) {
+			// The Flux policy adds a container of its own.
+			if !slices.Contains(names, container.Name) && container.Name != constants.FluxInstallerContainerName {
+				refuse(fmt.Sprintf("container %q in %s", container.Name, part.Name), names)
+			}
+		}
+	}
+	return errs
+}
+
 func mayHaveJobSet(job *trainerv1.TrainJob) bool {
 	status := &job.Status
 	return status.Placement != nil && status.Placement.Cluster != "" || status.Execution != nil && status.Execution.JobSetUID != "" || len(status.JobsStatus) > 0
@@ -47,6 +83,11 @@ type fixedPart struct {
 }
 
 func fixedParts(job *trainerv1.TrainJob) []fixedPart {
+	return slices.DeleteFunc(partsOf(job), func(part fixedPart) bool { return equality.Semantic.DeepEqual(part, fixedPart{Name: part.Name}) })
+}
+
+// partsOf has an entry for each replicated job that a patch names, even if it fixes nothing.
+func partsOf(job *trainerv1.TrainJob) []fixedPart {
 	var parts []fixedPart
 	for _, patch := range job.Spec.RuntimePatches {
 		template := ptr.Deref(ptr.Deref(patch.TrainingRuntimeSpec, upstream.TrainingRuntimeSpecPatch{}).Template, upstream.JobSetTemplatePatch{})
@@ -58,5 +99,5 @@ func fixedParts(job *trainerv1.TrainJob) []fixedPart {
 			parts = append(parts, part)
 		}
 	}
-	return slices.DeleteFunc(parts, func(part fixedPart) bool { return equality.Semantic.DeepEqual(part, fixedPart{Name: part.Name}) })
+	return parts
 }
