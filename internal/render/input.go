@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -42,6 +43,11 @@ func newInput(job *trainerv1.TrainJob, rt *trainerv1.TrainingRuntime) (*input, e
 		runtime: &upstream.TrainingRuntime{Spec: *rt.Spec.TrainingRuntimeSpec.DeepCopy()},
 	}
 	StripLifecycle(&in.runtime.Spec.Template.Spec)
+	// Trainer's Flux plugin reads the job's own numNodes unchecked, though the runtime may supply it.
+	if policy := rt.Spec.MLPolicy; policy != nil && policy.Flux != nil {
+		in.job.Spec.Trainer = cmp.Or(in.job.Spec.Trainer, &upstream.Trainer{})
+		in.job.Spec.Trainer.NumNodes = new(NumNodes(job, rt))
+	}
 	return in, completeResourcesPerNode(in.job, rt)
 }
 
