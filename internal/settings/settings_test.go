@@ -1,0 +1,56 @@
+package settings
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+)
+
+const (
+	selector   = api.AnnotationClusterSelector
+	reschedule = api.AnnotationReschedule
+	stall      = api.AnnotationStallTimeout
+)
+
+func TestOf(t *testing.T) {
+	type annotations = map[string]string
+	for name, c := range map[string]struct {
+		job, runtime annotations
+		selector     string
+		reschedule   bool
+		stall        time.Duration
+		err          string
+	}{
+		"nothing":           {},
+		"as people type":    {job: annotations{selector: "  region = east ", reschedule: " True", stall: "1H 30m"}, selector: "region=east", reschedule: true, stall: 90 * time.Minute},
+		"runtime defaults":  {runtime: annotations{reschedule: "yes", stall: "5m"}, reschedule: true, stall: 5 * time.Minute},
+		"the job turns off": {runtime: annotations{reschedule: "true", stall: "5m"}, job: annotations{reschedule: "No", stall: "0"}},
+		"both selectors":    {runtime: annotations{selector: "tier in (a,b)"}, job: annotations{selector: "!spot"}, selector: "!spot,tier in (a,b)"},
+		"bad selector":      {job: annotations{selector: "region in east", stall: "1s"}, stall: time.Second, err: "job's annotation " + selector},
+		"bad yes or no":     {runtime: annotations{reschedule: "maybe"}, err: "runtime's annotation " + reschedule},
+		"no unit":           {job: annotations{stall: "15"}, err: "must be a duration"},
+		"too short":         {job: annotations{stall: "10ms"}, err: "at least 1s"},
+		"negative":          {job: annotations{stall: "-1m"}, err: "at least 1s"},
+		"too long":          {job: annotations{selector: strings.Repeat("a,", 600)}, err: "at most 1024 bytes"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := NewWithT(t)
+			var job trainerv1.TrainJob
+			var runtime trainerv1.TrainingRuntime
+			job.Annotations, runtime.Annotations = c.job, c.runtime
+			got, err := Of(&job, &runtime)
+			if c.err == "" {
+				g.Expect(err).NotTo(HaveOccurred())
+			} else {
+				g.Expect(err).To(MatchError(ContainSubstring(c.err)))
+			}
+			g.Expect(got.Selector.String()).To(Equal(c.selector))
+			g.Expect(got).To(And(HaveField("Reschedule", c.reschedule), HaveField("StallTimeout", c.stall)))
+		})
+	}
+}
