@@ -130,10 +130,8 @@ func (p *pass) manage(ctx context.Context) error {
 	if lifecycle.Finished(p.job) {
 		return errors.Join(runtimeErr, p.keepFinished(ctx, lifecycle.PolicyOf(p.job, runtime)))
 	}
-	f, err := p.gather(ctx, runtime, runtimeErr)
-	if err != nil {
-		return err
-	}
+	f := p.gather(ctx, runtime, runtimeErr)
+	var err error
 	// A step that changes the placement only records it. The next acts on the record.
 	for again := true; again && err == nil && !lifecycle.Finished(p.job); {
 		before := p.job.DeepCopy()

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 	kueueconstants "sigs.k8s.io/kueue/pkg/controller/constants"
@@ -67,7 +68,7 @@ type memo struct {
 	missingSince time.Time
 }
 
-func (p *pass) gather(ctx context.Context, runtime *trainerv1.TrainingRuntime, runtimeErr error) (*facts, error) {
+func (p *pass) gather(ctx context.Context, runtime *trainerv1.TrainingRuntime, runtimeErr error) *facts {
 	f := &facts{runtime: runtime, obstacle: runtimeErr, policy: lifecycle.PolicyOf(p.job, runtime)}
 	if known, found := p.memos.Load(p.key); found && known.(*memo).uid == p.job.UID {
 		f.memo = known.(*memo)
@@ -85,10 +86,15 @@ func (p *pass) gather(ctx context.Context, runtime *trainerv1.TrainingRuntime, r
 		f.obstacle = lifecycle.Blocked(lifecycle.Pending(api.ReasonWaitingForCluster, err.Error()))
 	}
 	if !lifecycle.IsSuspended(p.job) {
-		return f, nil
+		return f
 	}
-	f.kueue, err = p.Kueue.Observe(ctx, p.job)
-	return f, err
+	// Kueue only words the suspension, so trouble with its API must not keep the pods running.
+	if f.kueue, err = p.Kueue.Observe(ctx, p.job); err != nil {
+		log.FromContext(ctx).Error(err, "Cannot tell how Kueue sees the job")
+		f.kueue.Installed = true
+		p.alarm.In(lifecycle.LongestBackoff)
+	}
+	return f
 }
 
 func (p *pass) render(ctx context.Context, f *facts) error {

@@ -34,9 +34,11 @@ type Optional struct {
 	setups    []func(context.Context, cache.Cache) error
 	changed   []func(context.Context)
 
-	cache   atomic.Pointer[cache.Cache]
-	stop    context.CancelFunc
+	cache atomic.Pointer[cache.Cache]
+	stop  context.CancelFunc
+	// settled is closed after the first attempt, and known is set after the first that succeeds.
 	settled chan struct{}
+	known   atomic.Bool
 }
 
 // NewOptional watches for the resource on the leader, and builds a cache each time it appears.
@@ -68,6 +70,9 @@ func (o *Optional) Reader(ctx context.Context) (client.Reader, error) {
 	if current := o.cache.Load(); current != nil {
 		return *current, nil
 	}
+	if !o.known.Load() {
+		return nil, fmt.Errorf("cannot tell yet whether %s is served", o.resource.GroupResource())
+	}
 	return nil, nil
 }
 
@@ -75,11 +80,12 @@ func (o *Optional) Reader(ctx context.Context) (client.Reader, error) {
 func (o *Optional) Start(ctx context.Context) error {
 	settle := sync.OnceFunc(func() { close(o.settled) })
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		defer settle()
 		if err := o.follow(ctx); err != nil {
 			log.FromContext(ctx).Error(err, "Cannot watch an optional API", "resource", o.resource.String())
 			return
 		}
-		settle()
+		o.known.Store(true)
 	}, discoveryPeriod)
 	return nil
 }
