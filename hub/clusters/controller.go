@@ -34,6 +34,8 @@ const (
 	// figuresPeriod is the least time between two writes that change only counts.
 	figuresPeriod   = time.Second
 	deletionRecheck = 2 * time.Second
+	// forceGrace covers a pod's default grace period. A job that is seen to stop need not wait out the fence.
+	forceGrace = 45 * time.Second
 )
 
 // Controller writes each WorkerCluster's status, and lets it go once it holds no copy.
@@ -43,6 +45,8 @@ type Controller struct {
 
 	// counted holds when each cluster's figures were last taken.
 	counted sync.Map
+	// forced holds, by UID, when each cluster was first seen forced.
+	forced sync.Map
 }
 
 // Setup adds the controller to a manager.
@@ -106,6 +110,7 @@ func (c *Controller) reconcile(ctx context.Context, m *Member, alarm *lifecycle.
 	if object.DeletionTimestamp != nil {
 		waitsFor := c.obstacleToDeletion(ctx, m, int(now.Jobs))
 		if waitsFor == nil {
+			c.forced.Delete(object.UID)
 			controllerutil.RemoveFinalizer(object, api.FinalizerCopies)
 			object.Status = *was
 			return c.patchFinalizers(ctx, m.Object, object)
@@ -158,6 +163,13 @@ func (c *Controller) obstacleToDeletion(ctx context.Context, m *Member, jobs int
 			text.Count(len(names), "job"), text.Line(text.List(names, 5), 700), force)}
 	case jobs > 0 && !m.Forced():
 		return &Finding{api.ReasonCopiesRemain, fmt.Sprintf("waiting for %s to leave; %s", text.Count(jobs, "job"), force)}
+	case jobs > 0 && c.forcedFor(m) < forceGrace:
+		return &Finding{api.ReasonCopiesRemain, fmt.Sprintf("waiting up to %s for the pods of %s to stop", forceGrace, text.Count(jobs, "job"))}
 	}
 	return nil
+}
+
+func (c *Controller) forcedFor(m *Member) time.Duration {
+	since, _ := c.forced.LoadOrStore(m.Object.UID, time.Now())
+	return time.Since(since.(time.Time))
 }

@@ -54,9 +54,8 @@ type look struct {
 type step int
 
 const (
-	wait step = iota
-	// follow gives the copy the plan's hold and the job's patches.
-	follow
+	// follow gives the copy the plan's hold and the job's patches. The zero step does nothing.
+	follow step = iota + 1
 	// remove deletes the copy as it was read.
 	remove
 	// needLook and needOffer ask for more to be observed, and for another decision.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-	k8swait "k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trainyard-dev/trainyard/api"
@@ -65,7 +65,7 @@ func (c *Controller) openScheduler(ctx context.Context) error {
 	})
 	// A job deleted before the controller's watch began would otherwise never be seen.
 	began, reminded := time.Now(), time.Now()
-	if k8swait.PollUntilContextCancel(ctx, warmUpPoll, true, func(context.Context) (bool, error) {
+	if wait.PollUntilContextCancel(ctx, warmUpPoll, true, func(context.Context) (bool, error) {
 		if jobs = c.warmUp.finish(jobs); time.Since(reminded) > connectGrace {
 			reminded = time.Now()
 			for _, job := range jobs {
