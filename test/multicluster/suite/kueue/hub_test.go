@@ -11,7 +11,6 @@ import (
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
-	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
 )
 
@@ -54,14 +53,17 @@ func kueueOnTheHub() {
 
 	It("keeps the TTL of a hub's job", func(ctx SpecContext) { expectTTLSurvivesKueue(ctx, hub, onWest) })
 
-	It("frees the quota of an evicted job with reschedule only once it is given up on its lost worker", func(ctx SpecContext) {
+	It("frees the quota of a preempted job with reschedule only once it is given up on its lost worker", func(ctx SpecContext) {
 		kit.Configure(ctx, hub, west.Name, func(c *yardv1.WorkerCluster) { c.Spec.LostAfter = &metav1.Duration{Duration: 8 * time.Second} })
-		job := awaitRunning(ctx, submit(ctx, "lost", onWest, kit.Nodes(1, 4), kit.Reschedule()))
-		Eventually(reserved(ctx, hub, fleet.QueueName)).Should(Equal(4))
+		job := submit(ctx, "lost", onWest, kit.Nodes(1, 4), kit.Reschedule())
+		kit.Until(ctx, hub, job, func(g Gomega, job *trainerv1.TrainJob) {
+			g.Expect(job.Status.JobsStatus).To(ConsistOf(HaveField("Active", HaveValue(BeEquivalentTo(1)))))
+		})
 		kit.Cut(hub, west)
 
-		setActive(ctx, hub, job, false)
-		Eventually(reserved(ctx, hub, fleet.QueueName)).Should(BeZero())
+		// Deactivation would prove nothing: Kueue then frees the quota without waiting for the pods.
+		preemptor := submit(ctx, "all-of-the-quota", onWest, kit.Nodes(4, 4), priority(urgentClass))
+		kit.Await(ctx, hub, preemptor, api.ConditionPending, api.ReasonWaitingForCluster)
 		Expect(kit.Pods(ctx, west, job)).To(BeEmpty())
 		Expect(kit.Get[trainerv1.TrainJob](ctx, hub, job).Status.Placement.Departures).To(ConsistOf(HaveField("Reason", api.MoveWorkerLost)))
 	})

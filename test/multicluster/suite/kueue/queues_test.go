@@ -28,7 +28,9 @@ const (
 
 func inQueue(name string) kit.Option { return kit.Labelled(constants.QueueLabel, name) }
 
-func priority(class string) kit.Option { return kit.Labelled(constants.WorkloadPriorityClassLabel, class) }
+func priority(class string) kit.Option {
+	return kit.Labelled(constants.WorkloadPriorityClassLabel, class)
+}
 
 // submit creates a job on the hub, in the fleet's queue unless an option names another.
 func submit(ctx context.Context, name string, options ...kit.Option) *trainerv1.TrainJob {
