@@ -111,7 +111,6 @@ func TestAlarmResult(t *testing.T) {
 		alarm.In(c.alarm)
 		result, err := alarm.Result(t.Context(), c.err)
 		g.Expect(err != nil).To(Equal(c.backsOff), name)
-		g.Expect(result.RequeueAfter > 0).To(Equal(c.most > 0), name)
-		g.Expect(result.RequeueAfter).To(BeNumerically("<=", c.most), name)
+		g.Expect(result.RequeueAfter).To(And(BeNumerically(">=", min(c.most, time.Nanosecond)), BeNumerically("<=", c.most)), name)
 	}
 }

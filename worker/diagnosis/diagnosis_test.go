@@ -57,8 +57,8 @@ func noJobs(s *scene)    { s.Jobs, s.Pods = nil, nil }
 func counted(s *scene)   { s.Jobs[0].Status.Failed = 1 }
 func ignorable(s *scene) { s.Jobs[0].Spec.PodFailurePolicy = &batchv1.PodFailurePolicy{} }
 
-func stallAfter(seconds time.Duration) change {
-	return func(s *scene) { s.stall = seconds * time.Second }
+func stallAfter(seconds int) change {
+	return func(s *scene) { s.stall = time.Duration(seconds) * time.Second }
 }
 
 func reportedAt(second int) change {

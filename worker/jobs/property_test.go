@@ -163,7 +163,8 @@ func (w *world) expired() bool {
 func (w *world) check() {
 	conditions := w.job.Status.Conditions
 	for i, c := range conditions {
-		w.Expect(c.Status == metav1.ConditionTrue).To(Equal(i == len(conditions)-1), "only the last may be true: %v", conditions)
+		isTrue, isLast := c.Status == metav1.ConditionTrue, i == len(conditions)-1
+		w.Expect(isTrue).To(Equal(isLast), "only the last may be true: %v", conditions)
 	}
 	w.Expect(equality.Semantic.DeepEqual(lifecycle.Result(w.job), w.result)).To(BeTrue(), "the result changed: %v", conditions)
 	w.Expect(w.jobSetsMade).To(BeNumerically("<=", 1))

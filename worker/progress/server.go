@@ -150,7 +150,10 @@ func refuse(w http.ResponseWriter, err error) {
 	if !ok {
 		status = apierrors.NewInternalError(err)
 	}
-	respond(w, int(status.ErrStatus.Code), &status.ErrStatus)
+	body := status.ErrStatus
+	// Kubernetes clients take a body for an error only if it has these.
+	body.APIVersion, body.Kind = "v1", "Status"
+	respond(w, int(body.Code), &body)
 }
 
 func respond[B *metav1.Status | *upstream.UpdateTrainJobStatusRequest](w http.ResponseWriter, code int, body B) {

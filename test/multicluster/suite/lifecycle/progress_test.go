@@ -137,7 +137,7 @@ func refusedReports(ctx context.Context, s *site) {
 	t.report(ctx, 99, 2)
 	kit.Finish(ctx, worker, job)
 	Expect(s.complete(ctx, job)).To(atStep(2))
-	Expect(t.post(ctx, reportOf(100, 3))).To(MatchRegexp("^409 .*has finished"))
+	Expect(t.post(ctx, reportOf(100, 3))).To(MatchRegexp(`^409 {"kind":"Status","apiVersion":"v1".*has finished`))
 }
 
 func floodOfReports(ctx context.Context, s *site) {
