@@ -53,6 +53,16 @@ func expectAllSchedulable(pods *kit.History[*corev1.Pod]) {
 	}
 }
 
+// addToWest adds a node until the spec ends. Its pods go first, or they would wait for Kubernetes to find them orphaned.
+func addToWest(ctx context.Context, node *corev1.Node) {
+	GinkgoHelper()
+	kit.Create(ctx, west, node)
+	DeferCleanup(func(ctx SpecContext) error {
+		kit.Clear(ctx, ns, hub, west)
+		return west.Client.Delete(ctx, node)
+	})
+}
+
 var _ = Describe("Placement", func() {
 	It("starts as many of a burst as fit, and the rest as room appears", func(ctx SpecContext) {
 		pods := kit.Record[*corev1.Pod](&corev1.PodList{}, ns, east, west)
@@ -151,8 +161,7 @@ var _ = Describe("Placement", func() {
 
 		node := west.NewNode("fast")
 		node.Labels["disk"] = "fast"
-		kit.Create(ctx, west, node)
-		DeferCleanup(func(ctx SpecContext) error { return west.Client.Delete(ctx, node) })
+		addToWest(ctx, node)
 		kit.Await(ctx, hub, job, api.ConditionRunning, "", "on west")
 	})
 
@@ -168,8 +177,7 @@ var _ = Describe("Placement", func() {
 
 		node := west.NewNode("large")
 		node.Status.Capacity[fleet.GPU], node.Status.Allocatable[fleet.GPU] = resource.MustParse("8"), resource.MustParse("8")
-		kit.Create(ctx, west, node)
-		DeferCleanup(func(ctx SpecContext) error { return west.Client.Delete(ctx, node) })
+		addToWest(ctx, node)
 		job = kit.AwaitAttempt(ctx, hub, job, 2)
 		Expect(job.Status.Placement.Cluster).To(Equal("west"))
 		Expect(job.Status.Placement.Departures).To(ConsistOf(And(HaveField("Cluster", "east"), HaveField("Reason", api.MoveStartTimeout))))
