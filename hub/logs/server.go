@@ -37,7 +37,7 @@ func Setup(mgr manager.Manager, options Options) error {
 	if err != nil {
 		return fmt.Errorf("making the logs API's client: %w", err)
 	}
-	gate, err := newGate(hub)
+	gate, err := newGate(hub, mgr.GetClient())
 	if err != nil {
 		return fmt.Errorf("setting up the logs API's authentication: %w", err)
 	}

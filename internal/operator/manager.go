@@ -5,9 +5,11 @@ import (
 	"crypto/tls"
 	"fmt"
 	"net"
+	"net/http"
 	"strconv"
 	"time"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
@@ -20,7 +22,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
@@ -28,6 +29,7 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/admission"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/render"
+	"github.com/trainyard-dev/trainyard/internal/review"
 	"github.com/trainyard-dev/trainyard/internal/scheme"
 )
 
@@ -89,7 +91,7 @@ func (o *Options) managerOptions(certificates *Certificates, cached map[client.O
 	tlsOptions := []func(*tls.Config){func(c *tls.Config) { c.GetCertificate = certificates.Get }}
 	metrics := metricsserver.Options{BindAddress: o.MetricsAddress}
 	if o.MetricsSecure {
-		metrics.SecureServing, metrics.TLSOpts, metrics.FilterProvider = true, tlsOptions, filters.WithAuthenticationAndAuthorization
+		metrics.SecureServing, metrics.TLSOpts, metrics.FilterProvider = true, tlsOptions, guardMetrics
 	}
 	return manager.Options{
 		Scheme:                        scheme.New(),
@@ -106,6 +108,14 @@ func (o *Options) managerOptions(certificates *Certificates, cached map[client.O
 		RenewDeadline:                 new(o.LeaseDuration * 2 / 3),
 		RetryPeriod:                   new(min(o.LeaseDuration/5, 2*time.Second)),
 	}, nil
+}
+
+// guardMetrics lets a revoked role read metrics for up to a minute, which spares most scrapes their reviews.
+func guardMetrics(config *rest.Config, httpClient *http.Client) (metricsserver.Filter, error) {
+	c, err := client.New(config, client.Options{HTTPClient: httpClient})
+	return func(_ logr.Logger, metrics http.Handler) (http.Handler, error) {
+		return review.New(c, time.Minute).Guard(metrics), nil
+	}, err
 }
 
 // HasLabel selects objects that have a label, whatever its value.

@@ -2,32 +2,25 @@ package progress
 
 import (
 	"context"
-	"crypto/sha256"
 	"net/http"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/kubeflow/trainer/v2/pkg/statusserver"
-	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/review"
 )
 
-const (
-	// reviewLifetime spares the API server a review for each report. A deleted pod is still
-	// refused at once, as the pod itself is looked up every time.
-	reviewLifetime = time.Minute
-	maxReviews     = 4096
-)
+// reviewLifetime spares the API server a review for each report. A deleted pod is still
+// refused at once, as the pod itself is looked up every time.
+const reviewLifetime = time.Minute
 
 var errNotThisJob = refusal(http.StatusForbidden, metav1.StatusReasonForbidden,
 	"only a pod of this job may report for it, with the token in the file $KUBEFLOW_TRAINER_SERVER_TOKEN as its bearer token")
@@ -36,25 +29,21 @@ var errNotThisJob = refusal(http.StatusForbidden, metav1.StatusReasonForbidden,
 type gate struct {
 	client  client.Client
 	live    client.Reader
-	reviews *cache.LRUExpireCache
+	reviews *review.Reviewer
 }
 
-// bearer is the pod that a token is bound to. It is zero for any other token.
+// bearer is the pod that a token is bound to.
 type bearer struct {
 	pod client.ObjectKey
 	uid types.UID
 }
 
 func newGate(c client.Client, live client.Reader) *gate {
-	return &gate{c, live, cache.NewLRUExpireCache(maxReviews)}
+	return &gate{c, live, review.New(c, reviewLifetime)}
 }
 
-func (g *gate) admit(ctx context.Context, authorization string, key client.ObjectKey) (*trainerv1.TrainJob, error) {
-	fields := strings.Fields(authorization)
-	if len(fields) != 2 || !strings.EqualFold(fields[0], "Bearer") {
-		return nil, errNotThisJob
-	}
-	who, err := g.review(ctx, fields[1], statusserver.TokenAudience(key.Namespace, key.Name))
+func (g *gate) admit(ctx context.Context, token string, key client.ObjectKey) (*trainerv1.TrainJob, error) {
+	who, err := g.bearerOf(ctx, token, statusserver.TokenAudience(key.Namespace, key.Name))
 	if err != nil {
 		return nil, err
 	}
@@ -83,24 +72,20 @@ func belongs(pod *corev1.Pod, job *trainerv1.TrainJob) bool {
 	return execution != nil && execution.JobSetUID != "" && pod.Labels[jobset.JobSetUIDKey] == string(execution.JobSetUID)
 }
 
-func (g *gate) review(ctx context.Context, token, audience string) (bearer, error) {
-	key := sha256.Sum256([]byte(audience + " " + token))
-	if cached, found := g.reviews.Get(key); found {
-		return cached.(bearer), nil
-	}
-	review := &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token, Audiences: []string{audience}}}
-	if err := g.client.Create(ctx, review); err != nil {
+func (g *gate) bearerOf(ctx context.Context, token, audience string) (bearer, error) {
+	user, err := g.reviews.User(ctx, token, audience)
+	if err != nil {
 		return bearer{}, unavailable(err)
 	}
-	user := review.Status.User
-	namespace, _, err := serviceaccount.SplitUsername(user.Username)
-	name, uid := user.Extra[serviceaccount.PodNameKey], user.Extra[serviceaccount.PodUIDKey]
-	if !review.Status.Authenticated || !slices.Contains(review.Status.Audiences, audience) || err != nil || len(name) != 1 || len(uid) != 1 {
+	if user == nil {
 		return bearer{}, errNotThisJob
 	}
-	who := bearer{client.ObjectKey{Namespace: namespace, Name: name[0]}, types.UID(uid[0])}
-	g.reviews.Add(key, who, reviewLifetime)
-	return who, nil
+	namespace, _, err := serviceaccount.SplitUsername(user.GetName())
+	name, uid := user.GetExtra()[serviceaccount.PodNameKey], user.GetExtra()[serviceaccount.PodUIDKey]
+	if err != nil || len(name) != 1 || len(uid) != 1 {
+		return bearer{}, errNotThisJob
+	}
+	return bearer{client.ObjectKey{Namespace: namespace, Name: name[0]}, types.UID(uid[0])}, nil
 }
 
 func unavailable(err error) error {

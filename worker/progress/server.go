@@ -25,6 +25,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/review"
 )
 
 // The limits of Trainer's server and of the TrainJob's schema.
@@ -94,7 +95,7 @@ func (s *Server) accept(w http.ResponseWriter, r *http.Request) (*upstream.Updat
 	} else if err != nil {
 		return nil, apierrors.NewBadRequest("reading the report: " + err.Error())
 	}
-	job, err := s.gate.admit(r.Context(), r.Header.Get("Authorization"), client.ObjectKey{Namespace: r.PathValue("namespace"), Name: r.PathValue("name")})
+	job, err := s.gate.admit(r.Context(), review.Bearer(r), client.ObjectKey{Namespace: r.PathValue("namespace"), Name: r.PathValue("name")})
 	if err != nil {
 		return nil, err
 	}
