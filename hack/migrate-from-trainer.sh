@@ -64,6 +64,8 @@ uninstall() {
   # `helm uninstall` looks for this annotation in the release's stored manifest, not on the live CRD.
   # Only an upgrade honours the live one, so the CRDs must leave the release by an upgrade.
   kubectl annotate crd "${CRDS[@]}" helm.sh/resource-policy=keep --overwrite
+  # Helm 4 applies on the server, where the controllers own the certificates in the chart's Secrets.
+  if [[ $(helm upgrade --help) == *--force-conflicts* ]]; then set -- --force-conflicts "$@"; fi
   helm upgrade "$release" "$chart" --namespace "$namespace" --version "$(jq -r .version <<<"$installed")" \
     --reuse-values --set crds.enabled=false --no-hooks "$@" >/dev/null
   manifest=$(helm get manifest "$release" --namespace "$namespace")
