@@ -76,7 +76,11 @@ func (c *cluster) installWorker(flags ...string) {
 
 func (c *cluster) installJobSet(ctx context.Context) {
 	GinkgoHelper()
-	c.helm("upgrade", "--install", "jobset", upstreamChart(ctx, tools.JobSet, "jobset"),
+	// A kept cluster has it, and an upgrade would conflict with the certificate in the chart's Secret.
+	if _, err := c.tryHelm("status", "jobset", "-n", "jobset-system"); err == nil {
+		return
+	}
+	c.helm("install", "jobset", upstreamChart(ctx, tools.JobSet, "jobset"),
 		"-n", "jobset-system", "--create-namespace", "-f", testdata("jobset-values.yaml"))
 }
 
