@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -24,8 +23,7 @@ const maxEventMessage = 1024
 // Keeper makes the writes that lifecycle decisions call for.
 type Keeper struct {
 	Client client.Client
-	// Events must write core v1 events: the Kubeflow SDK skips those of events.k8s.io.
-	Events record.EventRecorder
+	Events Events
 	// Written tells reconcilers when their cache has yet to show a status that Save wrote.
 	Written watch.Floor[client.ObjectKey]
 }

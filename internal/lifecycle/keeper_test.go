@@ -64,7 +64,7 @@ func TestSaveAnnouncesEachNewState(t *testing.T) {
 		`metadata: {labels: {trainyard.dev/hub: h}}`: {first, second},
 	} {
 		g, job, events := NewWithT(t), jobFrom(t, text), record.NewFakeRecorder(20)
-		keeper := &Keeper{Client: &recorder{}, Events: events}
+		keeper := &Keeper{Client: &recorder{}, Events: Events{events}}
 		for _, state := range []State{
 			retrying("a"), retrying("a"), retrying("b"), starting, Pending(api.ReasonStarting, "other"), ready, Running(api.ReasonStalled, "m"), complete,
 		} {

@@ -10,13 +10,11 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/record"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -71,9 +69,8 @@ func NewProcess(ctx context.Context, config *rest.Config, o *Options, cached map
 	if err != nil {
 		return nil, err
 	}
-	events := record.NewBroadcaster(record.WithContext(ctx))
-	events.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: core.Events("")})
-	p.Keeper = &lifecycle.Keeper{Client: mgr.GetClient(), Events: events.NewRecorder(mgr.GetScheme(), corev1.EventSource{Component: o.Name})}
+	events := lifecycle.NewEvents(ctx, &corev1client.EventSinkImpl{Interface: core.Events("")}, mgr.GetScheme(), o.Name)
+	p.Keeper = &lifecycle.Keeper{Client: mgr.GetClient(), Events: events}
 
 	if err := mgr.AddHealthzCheck("ping", healthz.Ping); err != nil {
 		return nil, err
