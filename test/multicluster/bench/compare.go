@@ -4,28 +4,23 @@ import (
 	"context"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/trainyard-dev/trainyard/test/multicluster/bench/driver"
 	"github.com/trainyard-dev/trainyard/test/multicluster/bench/report"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 	"github.com/trainyard-dev/trainyard/test/multicluster/tools"
 )
 
-const (
-	// The request limits in the configurations that Trainer and Kueue ship.
-	shippedQPS   = 50
-	shippedBurst = 100
+// latencyGap lets the peer finish with one job, and regain its request budget, before the next.
+const latencyGap = 400 * time.Millisecond
 
-	// latencyGap lets the peer finish with one job, and regain its request budget, before the next.
-	latencyGap = 400 * time.Millisecond
-)
+// shippedLimit is in the configurations that Trainer and Kueue ship.
+var shippedLimit = fleet.RequestLimit{QPS: 50, Burst: 100}
 
 var rowOptions = map[string]fleet.Options{
 	report.Trainyard:      {},
 	report.TrainyardKueue: {Kueue: fleet.KueueWorkers},
 	report.PeerLifted:     {Operator: fleet.UpstreamTrainer, Kueue: fleet.MultiKueue},
-	report.PeerStock:      {Operator: fleet.UpstreamTrainer, Kueue: fleet.MultiKueue},
+	report.PeerStock:      {Operator: fleet.UpstreamTrainer, Kueue: fleet.MultiKueue, PeerLimit: shippedLimit},
 	report.Floor:          {Operator: fleet.NoOperator},
 }
 
@@ -42,11 +37,6 @@ func (s *settings) compare(ctx context.Context, results *store) error {
 			options.Programs = map[string]string{string(tools.Kueue): program}
 		}
 		if err := s.onRig(ctx, name, options, func(ctx context.Context, r *rig) error {
-			if name == report.PeerStock {
-				if err := r.restoreShippedLimits(ctx); err != nil {
-					return err
-				}
-			}
 			row, err := s.measureRow(ctx, r, driver.Job{Nodes: 2, Queued: options.Kueue != fleet.KueueOff})
 			if err != nil {
 				return err
@@ -76,16 +66,4 @@ func (s *settings) measureRow(ctx context.Context, r *rig, job driver.Job) (repo
 	row.Latency = latency
 	row.Burst, err = r.burst(ctx, job, s.jobs)
 	return row, err
-}
-
-func (r *rig) restoreShippedLimits(ctx context.Context) error {
-	// Workers first, so that the hub's Kueue connects at its first try.
-	var group errgroup.Group
-	for _, worker := range r.fleet.Workers() {
-		group.Go(func() error { return worker.LimitPeerRequests(ctx, shippedQPS, shippedBurst) })
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return r.fleet.Hub.LimitPeerRequests(ctx, shippedQPS, shippedBurst)
 }

@@ -22,7 +22,6 @@ import (
 const (
 	kueueNamespace = kueueconfig.DefaultNamespace
 	kueueAccount   = "kueue-controller-manager"
-	kueueFile      = "kueue.yaml"
 
 	// KueueUser is the user name under which Kueue calls its API server.
 	KueueUser = "system:serviceaccount:" + kueueNamespace + ":" + kueueAccount
@@ -60,7 +59,7 @@ func (c *Cluster) installKueue(ctx context.Context) error {
 	if err := c.applyShippedWebhooks(ctx, tools.Kueue, kubebuilderWebhooks, webhook, groups...); err != nil {
 		return err
 	}
-	config, err := writeYAML(c, kueueFile, c.kueueConfiguration(webhook, health, frameworks))
+	config, err := writeYAML(c, "kueue.yaml", c.kueueConfiguration(webhook, health, frameworks))
 	if err != nil {
 		return err
 	}
@@ -74,6 +73,7 @@ func (c *Cluster) installKueue(ctx context.Context) error {
 // kueueConfiguration leaves Kueue's certificate management on, because without it Kueue insists on
 // files under /etc. The certificate that it makes goes unused.
 func (c *Cluster) kueueConfiguration(webhook, health port, frameworks []string) kueueconfig.Configuration {
+	limit := c.fleet.options.PeerLimit
 	return kueueconfig.Configuration{
 		TypeMeta:  metav1.TypeMeta{APIVersion: kueueconfig.GroupVersion.String(), Kind: "Configuration"},
 		Namespace: new(kueueNamespace),
@@ -86,7 +86,7 @@ func (c *Cluster) kueueConfiguration(webhook, health port, frameworks []string) 
 				GroupKindConcurrency: map[string]int{"Workload.kueue.x-k8s.io": 5, "TrainJob.trainer.kubeflow.org": 5},
 			},
 		},
-		ClientConnection: &kueueconfig.ClientConnection{QPS: new(float32(1000)), Burst: new(int32(1000))},
+		ClientConnection: &kueueconfig.ClientConnection{QPS: &limit.QPS, Burst: &limit.Burst},
 		Integrations:     &kueueconfig.Integrations{Frameworks: frameworks},
 		FeatureGates:     map[string]bool{"VisibilityOnDemand": false}, // It would listen on all interfaces.
 	}

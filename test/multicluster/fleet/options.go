@@ -70,6 +70,8 @@ type Options struct {
 	// KueueForChildren also enables Kueue's Job and JobSet integrations on workers, as its
 	// shipped configuration does.
 	KueueForChildren bool
+	// PeerLimit holds for Kueue and UpstreamTrainer. The default is 1,000 requests a second.
+	PeerLimit RequestLimit
 	// Without leaves out any of JobSet, Scheduler and KWOK. The JobSet CRD and the nodes stay.
 	Without []Component
 	// DirectLinks connects hubs straight to the workers' API servers, so Link returns nil.
@@ -84,6 +86,12 @@ type Options struct {
 	Programs map[string]string
 	// Progress receives a line for each step of starting. Nil discards them.
 	Progress io.Writer
+}
+
+// RequestLimit bounds the calls that a controller makes to its own API server.
+type RequestLimit struct {
+	QPS   float32
+	Burst int32
 }
 
 // ClusterOptions holds the settings of one cluster.
@@ -139,6 +147,7 @@ func (o Options) withDefaults() Options {
 		o.Progress = io.Discard
 	}
 	o.Nodes = cmp.Or(o.Nodes, 2)
+	o.PeerLimit = cmp.Or(o.PeerLimit, RequestLimit{QPS: 1000, Burst: 1000})
 	return o
 }
 

@@ -2,13 +2,9 @@ package fleet
 
 import (
 	"context"
-	"fmt"
-	"os"
 
 	trainerconfig "github.com/kubeflow/trainer/v2/pkg/apis/config/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	kueueconfig "sigs.k8s.io/kueue/apis/config/v1beta2"
-	"sigs.k8s.io/yaml"
 
 	"github.com/trainyard-dev/trainyard/test/multicluster/tools"
 )
@@ -16,7 +12,6 @@ import (
 const (
 	trainerNamespace = "kubeflow-system"
 	trainerAccount   = "kubeflow-trainer-controller-manager"
-	trainerFile      = "trainer.yaml"
 )
 
 // installTrainer puts Kubeflow Trainer in the place of Trainyard's controller.
@@ -37,7 +32,8 @@ func (c *Cluster) installTrainer(ctx context.Context) error {
 	if err := c.signInAsAdminAccount(ctx, Controller, trainerNamespace, trainerAccount); err != nil {
 		return err
 	}
-	config, err := writeYAML(c, trainerFile, trainerconfig.Configuration{
+	limit := c.fleet.options.PeerLimit
+	config, err := writeYAML(c, "trainer.yaml", trainerconfig.Configuration{
 		TypeMeta: metav1.TypeMeta{APIVersion: trainerconfig.GroupVersion.String(), Kind: "Configuration"},
 		Webhook:  trainerconfig.ControllerWebhook{Host: new(loopback), Port: new(int32(webhook))},
 		Health:   trainerconfig.ControllerHealth{HealthProbeBindAddress: health.address()},
@@ -46,7 +42,7 @@ func (c *Cluster) installTrainer(ctx context.Context) error {
 			GroupKindConcurrency: map[string]int32{"TrainJob.trainer.kubeflow.org": 5},
 		},
 		CertManagement:   &trainerconfig.CertManagement{Enable: new(false)},
-		ClientConnection: &trainerconfig.ClientConnection{QPS: new(float32(1000)), Burst: new(int32(1000))},
+		ClientConnection: &trainerconfig.ClientConnection{QPS: &limit.QPS, Burst: &limit.Burst},
 	})
 	if err != nil {
 		return err
@@ -68,39 +64,4 @@ func (c *Cluster) applyTrainerCRDs(ctx context.Context) error {
 		return err
 	}
 	return c.applyJobSetCRD(ctx) // Trainer watches JobSets, on a hub too.
-}
-
-// LimitPeerRequests restarts the cluster's Trainer and Kueue with another limit on the requests to
-// their own API server. The fleet starts them at 1,000 a second.
-func (c *Cluster) LimitPeerRequests(ctx context.Context, qps float32, burst int32) error {
-	if c.fleet.options.Operator != UpstreamTrainer || c.Process(Kueue) == nil {
-		return fmt.Errorf("%s does not run both Trainer and Kueue: choose UpstreamTrainer and a Kueue mode", c.Name)
-	}
-	return together(ctx,
-		reconfigure(c, Controller, trainerFile, func(config *trainerconfig.Configuration) {
-			config.ClientConnection = &trainerconfig.ClientConnection{QPS: &qps, Burst: &burst}
-		}),
-		reconfigure(c, Kueue, kueueFile, func(config *kueueconfig.Configuration) {
-			config.ClientConnection = &kueueconfig.ClientConnection{QPS: &qps, Burst: &burst}
-		}),
-	)
-}
-
-// reconfigure changes a component's configuration file and restarts it.
-func reconfigure[T any](c *Cluster, component Component, file string, change func(*T)) step {
-	return func(ctx context.Context) error {
-		data, err := os.ReadFile(c.path(file))
-		if err != nil {
-			return err
-		}
-		var config T
-		if err := yaml.Unmarshal(data, &config); err != nil {
-			return err
-		}
-		change(&config)
-		if _, err := writeYAML(c, file, config); err != nil {
-			return err
-		}
-		return c.Process(component).Restart(ctx)
-	}
 }
