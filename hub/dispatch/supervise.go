@@ -215,6 +215,8 @@ func (p *pass) follow(ctx context.Context, f *facts, member *clusters.Member, jo
 		return err
 	}
 	next = next.DeepCopy()
+	// Nobody applies a copy. One empty entry ends field tracking, which makes each later write cheaper.
+	next.ManagedFields = []metav1.ManagedFieldsEntry{{}}
 	if err := worker.Patch(ctx, next, client.MergeFromWithOptions(jobCopy, client.MergeFromWithOptimisticLock{})); err != nil {
 		if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) && f.runtime != nil {
 			// Kueue refuses every change to a job whose runtime is gone.

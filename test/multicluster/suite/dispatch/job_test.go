@@ -76,6 +76,7 @@ var _ = Describe("A job submitted to the hub", func() {
 		Expect(jobCopy.Spec.TTLSecondsAfterFinished).To(BeNil())
 		Expect(jobCopy.Spec.ActiveDeadlineSeconds).To(BeZero())
 		Expect(jobCopy.Labels).To(HaveKeyWithValue("team", "vision"))
+		Expect(jobCopy.ManagedFields).To(BeEmpty())
 		Expect(jobCopy.Spec.RuntimeRef.Name).To(MatchRegexp(`^[0-9a-f]+\.limited$`))
 		shared := kit.Get[trainerv1.TrainingRuntime](ctx, west, kit.Job(ns, jobCopy.Spec.RuntimeRef.Name))
 		Expect(shared.Spec.RunPolicy).To(BeNil())
