@@ -62,6 +62,8 @@ const (
 	LabelProgressCA = Prefix + "progress-ca"
 	// AnnotationPatchesDigest tells which runtime patches a JobSet or a pod template was last given.
 	AnnotationPatchesDigest = Prefix + "patches-digest"
+	// AnnotationMadeFor holds the UID of a JobSet's TrainJob, and outlasts the owner reference of an orphan.
+	AnnotationMadeFor = Prefix + "made-for"
 	// AnnotationDeactivated marks a Workload that the worker deactivated, and so may reactivate.
 	AnnotationDeactivated = Prefix + "deactivated"
 	// FinalizerCopies keeps a WorkerCluster until the hub has no copy left there.

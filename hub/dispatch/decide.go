@@ -152,8 +152,7 @@ func decideAbsent(job *trainerv1.TrainJob, seen *observation, alarm *lifecycle.A
 	case !confirmed:
 		confirmMove(job, api.MoveCopyDeleted, "its copy was deleted on the worker")
 		return plan{state: moving(placed)}
-	// A copy that never started may have shared its name with a JobSet of someone else's.
-	case seen.look.remains && placed.FenceAfter != nil && placed.Move.Reason != api.MoveNameInUse:
+	case seen.look.remains && placed.FenceAfter != nil:
 		alarm.In(remainsRecheck)
 		return plan{state: lifecycle.Pending(api.ReasonRestarting, fmt.Sprintf(
 			"waiting for the JobSet and pods of attempt %d to be gone from %s: %s", placed.Attempt, placed.Cluster, placed.Move.Message))}

@@ -4,20 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/clusters"
-	"github.com/trainyard-dev/trainyard/internal/jobsets"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	jobsync "github.com/trainyard-dev/trainyard/sync"
 )
@@ -112,46 +108,6 @@ func (p *pass) decide(ctx context.Context, f *facts, member *clusters.Member, se
 		}
 	}
 	return next, err
-}
-
-// look reads the copy and its JobSet live.
-func (p *pass) look(ctx context.Context, f *facts, member *clusters.Member, seen *observation) error {
-	worker, err := p.worker(member)
-	if err != nil {
-		return err
-	}
-	copyUID, live, set := p.job.Status.Placement.CopyUID, &trainerv1.TrainJob{}, &jobset.JobSet{}
-	if err := worker.Get(ctx, p.key, live); client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("reading the copy on %s: %w", member.Name(), err)
-	}
-	if seen.copy, seen.look = nil, (&look{}); live.UID == copyUID {
-		seen.copy, f.missingSince = live, time.Time{}
-	} else if f.missingSince.IsZero() {
-		f.missingSince = p.alarm.Now
-	}
-	p.note(member, seen.copy)
-	p.fresh = false
-
-	err = worker.Get(ctx, p.key, set)
-	if owner := metav1.GetControllerOfNoCopy(set); err == nil && owner != nil && owner.UID == copyUID {
-		if seen.look.result = jobsets.Result(set); seen.look.result.Final() && seen.copy != nil {
-			seen.copy.Status.JobsStatus = jobsets.JobsStatus(set)
-		}
-	}
-	if seen.look.remains = err == nil; apierrors.IsNotFound(err) && seen.copy == nil {
-		var pods corev1.PodList
-		err = worker.List(ctx, &pods, client.InNamespace(p.key.Namespace), client.MatchingLabels{jobset.JobSetNameKey: p.key.Name})
-		seen.look.remains = slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool {
-			return pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
-		})
-	}
-	if apierrors.IsForbidden(err) {
-		// The namespace was closed or deleted, so time is all that can show that the pods are gone.
-		seen.look.remains = seen.copy == nil && !p.alarm.Passed(f.missingSince.Add(f.gracePeriod+p.FenceMargin))
-	} else if client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("looking for the job's result on %s: %w", member.Name(), err)
-	}
-	return nil
 }
 
 // askElsewhere finds out whether another cluster would take the job now, and keeps the room if so.

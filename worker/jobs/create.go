@@ -39,6 +39,7 @@ func (c *Controller) createObjects(ctx context.Context, job *trainerv1.TrainJob,
 	}
 	objects.JobSet.Spec.Suspend = new(false)
 	metav1.SetMetaDataAnnotation(&objects.JobSet.ObjectMeta, api.AnnotationPatchesDigest, patchesDigest(job))
+	metav1.SetMetaDataAnnotation(&objects.JobSet.ObjectMeta, api.AnnotationMadeFor, string(job.UID))
 	set, err := c.createOnce(ctx, job, objects.JobSet)
 	if err == nil {
 		job.Status.Execution.JobSetUID = set.GetUID()

@@ -9,12 +9,14 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
@@ -175,5 +177,33 @@ var _ = Describe("A job submitted to the hub", func() {
 			kit.AwaitAttempt(ctx, hub, jobs[name], 2)
 			kit.ExpectNoOverlap(pods, name)
 		}
+	})
+
+	It("restarts only once a JobSet that lost its copy is gone", func(ctx SpecContext) {
+		job := kit.Await(ctx, hub, submit(ctx, "job", kit.On("east"), kit.Reschedule()), api.ConditionRunning, "")
+		Expect(east.Client.Delete(ctx, kit.Get[trainerv1.TrainJob](ctx, east, job), client.PropagationPolicy(metav1.DeletePropagationOrphan))).To(Succeed())
+		kit.Await(ctx, hub, job, api.ConditionPending, api.ReasonRestarting, "waiting for the JobSet and pods of attempt 1")
+		// The copy's other orphans keep the name on east.
+		kit.Edit(ctx, hub, job, kit.On("west"))
+		Expect(east.Client.Delete(ctx, kit.Get[jobset.JobSet](ctx, east, job))).To(Succeed())
+		kit.AwaitAttempt(ctx, hub, job, 2)
+	})
+
+	It("does not wait for someone else's JobSet and pods to go before it leaves a worker", func(ctx SpecContext) {
+		kit.Create(ctx, east, newRuntime(ctx, "theirs"))
+		theirs := kit.Create(ctx, east, kit.Job(ns, "job", kit.Runtime(trainerv1.TrainingRuntimeKind, "theirs")))
+		kit.Await(ctx, east, theirs, api.ConditionRunning, "")
+		Expect(east.Client.Delete(ctx, theirs, client.PropagationPolicy(metav1.DeletePropagationOrphan))).To(Succeed())
+		kit.AwaitGone[trainerv1.TrainJob](ctx, east, theirs)
+
+		job := submit(ctx, "job", kit.On("east"), kit.Reschedule())
+		kit.Await(ctx, hub, job, api.ConditionPending, api.ReasonNameInUse, "on east")
+		kit.Configure(ctx, hub, "east", func(c *yardv1.WorkerCluster) { c.Spec.Drain = true })
+		kit.Await(ctx, hub, job, api.ConditionPending, api.ReasonWaitingForCluster, "no cluster can take the job")
+		kit.Edit(ctx, hub, job, kit.Annotation(api.AnnotationClusterSelector, ""))
+		kit.Await(ctx, hub, job, api.ConditionRunning, "", "on west")
+
+		Expect(kit.Pods(ctx, east, theirs)).To(ConsistOf(HaveField("Status.Phase", corev1.PodRunning)))
+		Expect(east.Client.Delete(ctx, kit.Get[jobset.JobSet](ctx, east, theirs))).To(Succeed())
 	})
 })
