@@ -35,7 +35,7 @@ func (c *checker) checkCollection(job *life) {
 	for _, set := range below[*jobset.JobSet](job) {
 		ended := first(set, func(s *jobset.JobSet) bool { return jobSetResult(s) != "" })
 		// The hub cannot know of a result on a worker that it has lost.
-		if ended == nil || departure(job, set.parent) == api.MoveWorkerLost {
+		if ended == nil || givenUpAsLost(job, set.parent) {
 			continue
 		}
 		c.counts[Kept]++

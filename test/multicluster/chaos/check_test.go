@@ -134,6 +134,18 @@ func TestCheck(t *testing.T) {
 		east.clear()
 		west.conclude()
 	}
+	endsWhileLeaving := func(reason string) func(*stage) {
+		return func(s *stage) {
+			s.reschedule()
+			east := s.runOn("east")
+			s.job.Status.Placement.Move = &trainerv1.Move{Reason: reason, Confirmed: true}
+			s.write(fleet.HubName, s.job)
+			east.succeed()
+			s.end(api.ConditionComplete, "AllJobsCompleted")
+			east.clear()
+			s.remove(fleet.HubName, s.job)
+		}
+	}
 	for _, test := range []struct {
 		name string
 		play func(*stage)
@@ -210,6 +222,8 @@ func TestCheck(t *testing.T) {
 			s.runOn("east").succeed().depart(api.MoveWorkerLost).clear()
 			s.runOn("west").conclude()
 		}, nil},
+		{"a result as a lost worker's copy is deleted", endsWhileLeaving(api.MoveWorkerLost), nil},
+		{"a result as a drained worker's copy is deleted", endsWhileLeaving(api.MoveDrain), []Rule{CollectedEarly}},
 		{"a TTL that has run out", func(s *stage) {
 			s.script.Deleted, s.job.Spec.TTLSecondsAfterFinished = nil, new(int32(1))
 			s.runOn("east").conclude()

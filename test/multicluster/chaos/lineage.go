@@ -117,6 +117,15 @@ func recording(job, jobCopy *life) *Event {
 	})
 }
 
+// givenUpAsLost tells whether the hub decided to do without a copy because its worker was silent. A
+// result that shows while the copy is being deleted ends such a move before it becomes a departure.
+func givenUpAsLost(job, jobCopy *life) bool {
+	return departure(job, jobCopy) == api.MoveWorkerLost || first(job, func(job *trainerv1.TrainJob) bool {
+		placed := job.Status.Placement
+		return placed != nil && placed.CopyUID == jobCopy.uid && placed.Move != nil && placed.Move.Confirmed && placed.Move.Reason == api.MoveWorkerLost
+	}) != nil
+}
+
 // departure returns the reason for which the hub gave up a recorded copy, or "".
 func departure(job, jobCopy *life) string {
 	recorded := false
