@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/trainyard-dev/trainyard/api"
@@ -114,4 +115,38 @@ func TestEnsure(t *testing.T) {
 	job.Spec.RuntimeRef.Kind = new("Other")
 	_, err = Runtime(ctx, cluster, job)
 	g.Expect(lifecycle.StateAfter(err).Is(api.ConditionFailed, api.ReasonRuntimeNotSupported)).To(BeTrue())
+}
+
+func TestEnsureReplacesOnlyTheSnapshotOfADeletedNamesake(t *testing.T) {
+	for name, test := range map[string]struct {
+		owner    func(*trainerv1.TrainJob)
+		stale    bool
+		replaced bool
+	}{
+		"an earlier job of this name": {owner: func(job *trainerv1.TrainJob) { job.UID = "earlier" }, replaced: true},
+		"a later job of this name":    {owner: func(job *trainerv1.TrainJob) { job.UID = "later" }, stale: true},
+		"another job":                 {owner: func(job *trainerv1.TrainJob) { job.Name, job.UID = "other", "other" }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, job, owner := NewWithT(t), newJob(), newJob()
+			test.owner(owner)
+			runtime, stored := decoded(g, ours), job
+			if test.stale {
+				stored = owner
+			}
+			snapshot, err := Encode(owner, runtime)
+			g.Expect(err).NotTo(HaveOccurred())
+			snapshot.Name = Name(job)
+			cluster := fake.NewClientBuilder().WithScheme(scheme.New()).WithObjects(stored, snapshot, (*trainerv1.ClusterTrainingRuntime)(runtime)).Build()
+
+			_, err = Store{Client: cluster, Live: cluster}.Ensure(t.Context(), job)
+			g.Expect(cluster.Get(t.Context(), client.ObjectKeyFromObject(snapshot), snapshot)).To(Succeed())
+			g.Expect(metav1.IsControlledBy(snapshot, job)).To(Equal(test.replaced))
+			if test.replaced {
+				g.Expect(err).NotTo(HaveOccurred())
+			} else {
+				g.Expect(lifecycle.StateAfter(err).Reason).To(Equal(api.ReasonNameInUse))
+			}
+		})
+	}
 }

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trainyard-dev/trainyard/api"
@@ -28,6 +29,37 @@ type Store struct {
 // Ensure returns the job's snapshot, taking one if the job is unfinished. A finished job that has
 // none, or an unusable one, gives nil.
 func (s Store) Ensure(ctx context.Context, job *trainerv1.TrainJob) (*trainerv1.TrainingRuntime, error) {
+	runtime, err := s.readOrTake(ctx, job)
+	if err == nil || lifecycle.StateAfter(err).Reason != api.ReasonNameInUse {
+		return runtime, err
+	}
+	if err := s.removeLeftover(ctx, job); err != nil {
+		return nil, fmt.Errorf("removing the runtime snapshot of an earlier job of this name: %w", err)
+	}
+	return s.readOrTake(ctx, job)
+}
+
+// removeLeftover deletes the snapshot of a deleted job of the same name. Kubernetes' garbage
+// collector never does if its watch was broken while the job was replaced.
+func (s Store) removeLeftover(ctx context.Context, job *trainerv1.TrainJob) error {
+	var snapshot corev1.ConfigMap
+	if err := s.Live.Get(ctx, client.ObjectKey{Namespace: job.Namespace, Name: Name(job)}, &snapshot); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	owner := metav1.GetControllerOfNoCopy(&snapshot)
+	if owner == nil || len(snapshot.OwnerReferences) > 1 ||
+		owner.APIVersion != trainerv1.GroupVersion.String() || owner.Kind != trainerv1.TrainJobKind || owner.Name != job.Name {
+		return nil
+	}
+	// The job in hand may itself be the earlier one, from a stale cache.
+	var current trainerv1.TrainJob
+	if err := s.Live.Get(ctx, client.ObjectKeyFromObject(job), &current); err != nil || current.UID == owner.UID {
+		return client.IgnoreNotFound(err)
+	}
+	return client.IgnoreNotFound(s.Client.Delete(ctx, &snapshot, client.Preconditions{UID: &snapshot.UID, ResourceVersion: &snapshot.ResourceVersion}))
+}
+
+func (s Store) readOrTake(ctx context.Context, job *trainerv1.TrainJob) (*trainerv1.TrainingRuntime, error) {
 	// A job without status is new, so looking for its snapshot live would be a wasted call.
 	runtime, err := s.read(ctx, job, len(job.Status.Conditions) > 0 || len(job.Status.JobsStatus) > 0)
 	if lifecycle.Finished(job) {
