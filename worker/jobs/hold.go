@@ -3,22 +3,18 @@ package jobs
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
-	"github.com/trainyard-dev/trainyard/internal/jobsets"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	jobsync "github.com/trainyard-dev/trainyard/sync"
 	"github.com/trainyard-dev/trainyard/worker/diagnosis"
@@ -73,21 +69,6 @@ func (c *Controller) echoHold(ctx context.Context, job *trainerv1.TrainJob, toke
 		execution.StoppedFor = token
 	}
 	return nil
-}
-
-func stopped(e diagnosis.Evidence) bool {
-	if !isSuspended(e.JobSet) || jobsets.Result(e.JobSet).Final() {
-		return false
-	}
-	// JobSet looks for a result before it reports suspension.
-	if len(e.Jobs) > 0 && !meta.IsStatusConditionTrue(e.JobSet.Status.Conditions, string(jobset.JobSetSuspended)) {
-		return false
-	}
-	return !slices.ContainsFunc(e.Jobs, func(job batchv1.Job) bool {
-		return !diagnosis.HasCondition(&job, batchv1.JobSuspended, batchv1.JobComplete)
-	}) && !slices.ContainsFunc(e.Pods, func(pod corev1.Pod) bool {
-		return pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
-	})
 }
 
 // hubSilent tells whether a copy that may be rescheduled must be fenced. The hub's Lease echoes a
