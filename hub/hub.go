@@ -16,11 +16,15 @@ import (
 	mcmanager "sigs.k8s.io/multicluster-runtime/pkg/manager"
 
 	"github.com/trainyard-dev/trainyard/api"
+	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/clusters"
 	"github.com/trainyard-dev/trainyard/hub/dispatch"
 	"github.com/trainyard-dev/trainyard/hub/logs"
+	"github.com/trainyard-dev/trainyard/internal/admission"
 	"github.com/trainyard-dev/trainyard/internal/operator"
 	"github.com/trainyard-dev/trainyard/internal/queueing"
+	"github.com/trainyard-dev/trainyard/internal/render"
+	"github.com/trainyard-dev/trainyard/internal/watch"
 )
 
 // Options are the hub's flags.
@@ -36,13 +40,18 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 		return errors.New("--fence-margin must not be negative")
 	}
 	p, err := operator.NewProcess(ctx, config, &o.Options, map[client.Object]cache.ByObject{
-		&corev1.ConfigMap{}: {Label: operator.HasLabel(api.LabelSnapshot)},
+		&corev1.ConfigMap{}: {Label: watch.HasLabel(api.LabelSnapshot)},
 		// Helm's release Secrets are large, and are all that else this namespace holds.
 		&corev1.Secret{}: {Namespaces: map[string]cache.Config{o.Namespace: {}}, Field: fields.OneTermNotEqualSelector("type", "helm.sh/release.v1")},
-	})
+	}, logsv1.GroupVersion.Version+"."+logsv1.GroupVersion.Group)
 	if err != nil {
 		return err
 	}
+	renderer, err := render.New(ctx, p.GetScheme(), nil)
+	if err != nil {
+		return err
+	}
+	admission.Setup(p, renderer, admission.Options{Hub: true, KueueUsername: o.KueueUsername})
 	fleet, err := clusters.NewFleet(ctx, p, o.Namespace)
 	if err != nil {
 		return err
@@ -57,7 +66,7 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 	}
 
 	dispatcher := &dispatch.Controller{
-		Client: p.GetClient(), Live: p.GetAPIReader(), Keeper: p.Keeper, Renderer: p.Renderer,
+		Client: p.GetClient(), Live: p.GetAPIReader(), Renderer: renderer,
 		Fleet: fleet, Kueue: kueue, FenceMargin: o.FenceMargin,
 	}
 	if err := errors.Join(
@@ -65,13 +74,9 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 		dispatcher.Setup(ctx, mgr),
 		metrics.Registry.Register(fleet),
 		metrics.Registry.Register(dispatch.JobMetrics{Client: p.GetClient(), Elected: p.Elected()}),
+		logs.Setup(p, logs.Options{BindAddress: o.LogsAddress, Namespace: o.Namespace, GetCertificate: p.Certificates.Get}),
 	); err != nil {
 		return err
-	}
-	if o.LogsAddress != "0" {
-		if err := logs.Setup(p, logs.Options{BindAddress: o.LogsAddress, Namespace: o.Namespace, GetCertificate: p.Certificates.Get}); err != nil {
-			return err
-		}
 	}
 	return mgr.Start(ctx)
 }

@@ -12,18 +12,17 @@ import (
 	"strings"
 	"time"
 
+	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 	kueueconstants "sigs.k8s.io/kueue/pkg/controller/constants"
 
-	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
-
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/patches"
 	"github.com/trainyard-dev/trainyard/internal/queueing"
 	"github.com/trainyard-dev/trainyard/internal/render"
 )
@@ -73,7 +72,7 @@ func CopyOf(job *trainerv1.TrainJob, target Target) *trainerv1.TrainJob {
 			RuntimeRef:     upstream.RuntimeRef{Name: target.Runtime, Kind: new(trainerv1.TrainingRuntimeKind)},
 			Initializer:    job.Spec.Initializer,
 			Trainer:        job.Spec.Trainer,
-			RuntimePatches: queueing.UserPatches(job),
+			RuntimePatches: patches.UserPatches(job),
 		}},
 	}
 	return jobCopy.DeepCopy()
@@ -92,8 +91,8 @@ func Follow(job, current *trainerv1.TrainJob, hold string, stallTimeout time.Dur
 	}
 	changed := !maps.Equal(next.Labels, current.Labels) || !maps.Equal(next.Annotations, current.Annotations)
 
-	if wanted := queueing.UserPatches(job); !SamePatches(wanted, queueing.UserPatches(current)) {
-		if i := slices.IndexFunc(current.Spec.RuntimePatches, queueing.IsKueuePatch); i >= 0 {
+	if wanted := patches.UserPatches(job); !patches.Same(wanted, patches.UserPatches(current)) {
+		if i := slices.IndexFunc(current.Spec.RuntimePatches, patches.IsKueue); i >= 0 {
 			wanted = append(wanted, current.Spec.RuntimePatches[i])
 		}
 		next.Spec.RuntimePatches, changed = wanted, true
@@ -102,11 +101,7 @@ func Follow(job, current *trainerv1.TrainJob, hold string, stallTimeout time.Dur
 }
 
 // SamePatches compares runtime patches but for their time, which each cluster's webhook stamps.
-func SamePatches(a, b []upstream.RuntimePatch) bool {
-	return slices.EqualFunc(a, b, func(a, b upstream.RuntimePatch) bool {
-		return a.Manager == b.Manager && equality.Semantic.DeepEqual(a.TrainingRuntimeSpec, b.TrainingRuntimeSpec)
-	})
-}
+func SamePatches(a, b []upstream.RuntimePatch) bool { return patches.Same(a, b) }
 
 // RuntimeFor returns the immutable runtime that the copies of jobs with this snapshot share.
 func RuntimeFor(namespace string, snapshot *trainerv1.TrainingRuntime) (*trainerv1.TrainingRuntime, error) {

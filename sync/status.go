@@ -17,8 +17,6 @@ import (
 const (
 	maxJobsStatus = 100
 	maxJobName    = 253
-	maxMetrics    = 256
-	maxMetricText = 64
 )
 
 var validReason = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]{0,127}$`)
@@ -51,8 +49,9 @@ func StateOf(jobCopy *trainerv1.TrainJob, cluster string) lifecycle.State {
 const HeldMessage = "held by the hub"
 
 // showsHold tells whether the copy's status describes a hold, even one that has just been lifted.
+// A worker from before status.execution.held says so only in its message.
 func showsHold(jobCopy *trainerv1.TrainJob) bool {
-	return lifecycle.Current(jobCopy).Message == HeldMessage
+	return lifecycle.ExecutionOf(jobCopy).Held || lifecycle.Current(jobCopy).Message == HeldMessage
 }
 
 // FoldDetails gives the job the copy's counters and progress.
@@ -90,7 +89,7 @@ func FoldProgress(job, jobCopy *trainerv1.TrainJob) {
 	if seconds := reported.EstimatedRemainingSeconds; seconds != nil {
 		folded.EstimatedRemainingSeconds = new(max(*seconds, 0))
 	}
-	for _, metric := range reported.Metrics[:min(len(reported.Metrics), maxMetrics)] {
+	for _, metric := range reported.Metrics[:min(len(reported.Metrics), lifecycle.MaxMetrics)] {
 		if metric.Name != "" && metric.Value != "" {
 			folded.Metrics = append(folded.Metrics, upstream.Metric{Name: metricText(metric.Name), Value: metricText(metric.Value)})
 		}
@@ -100,6 +99,6 @@ func FoldProgress(job, jobCopy *trainerv1.TrainJob) {
 
 // metricText cuts by characters, as the schema counts them.
 func metricText(s string) string {
-	characters := []rune(text.Line(s, 4*maxMetricText))
-	return string(characters[:min(len(characters), maxMetricText)])
+	characters := []rune(text.Line(s, 4*lifecycle.MaxMetricText))
+	return string(characters[:min(len(characters), lifecycle.MaxMetricText)])
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
-	"github.com/trainyard-dev/trainyard/internal/queueing"
+	"github.com/trainyard-dev/trainyard/internal/patches"
 	jobsync "github.com/trainyard-dev/trainyard/sync"
 )
 
@@ -32,7 +32,7 @@ func hubJob() *trainerv1.TrainJob {
 	}}
 	job.Spec.TTLSecondsAfterFinished, job.Spec.ActiveDeadlineSeconds, job.Spec.Suspend = new(int32(5)), 6, new(true)
 	job.Spec.Trainer = &upstream.Trainer{Image: new("image")}
-	job.Spec.RuntimePatches = []upstream.RuntimePatch{{Manager: queueing.PatchManager}, {Manager: "example.com/mine"}}
+	job.Spec.RuntimePatches = []upstream.RuntimePatch{{Manager: patches.KueueManager}, {Manager: "example.com/mine"}}
 	return job
 }
 
@@ -60,7 +60,7 @@ func TestCopyOf(t *testing.T) {
 func TestFollowLeavesTheWorkersKueueItsFields(t *testing.T) {
 	g, job := NewWithT(t), hubJob()
 	jobCopy := jobsync.CopyOf(job, jobsync.Target{Hub: "hub", Kueue: true})
-	flavor := upstream.RuntimePatch{Manager: queueing.PatchManager, TrainingRuntimeSpec: &upstream.TrainingRuntimeSpecPatch{}}
+	flavor := upstream.RuntimePatch{Manager: patches.KueueManager, TrainingRuntimeSpec: &upstream.TrainingRuntimeSpecPatch{}}
 	jobCopy.Spec.RuntimePatches[0].Time = lifecycle.Stamp(time.Now())
 	jobCopy.Spec.RuntimePatches = append(jobCopy.Spec.RuntimePatches, flavor)
 	job.Labels[queueLabel] = "changed"

@@ -14,7 +14,6 @@ import (
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
 	"github.com/trainyard-dev/trainyard/api"
-	"github.com/trainyard-dev/trainyard/internal/operator"
 	"github.com/trainyard-dev/trainyard/internal/watch"
 )
 
@@ -24,9 +23,9 @@ func caches(namespace string) map[client.Object]cache.ByObject {
 	return map[client.Object]cache.ByObject{
 		&corev1.Pod{}:           {Transform: watch.Trim(trimPod)},
 		&corev1.Node{}:          {Transform: watch.Trim(trimNode)},
-		&corev1.ConfigMap{}:     {Label: operator.HasLabel(api.LabelSnapshot)},
+		&corev1.ConfigMap{}:     {Label: watch.HasLabel(api.LabelSnapshot)},
 		&corev1.Event{}:         {Field: fields.OneTermEqualSelector("type", corev1.EventTypeWarning)},
-		&batchv1.Job{}:          {Label: operator.HasLabel(jobset.JobSetUIDKey), Transform: watch.Trim(trimJob)},
+		&batchv1.Job{}:          {Label: watch.HasLabel(jobset.JobSetUIDKey), Transform: watch.Trim(trimJob)},
 		&rbacv1.RoleBinding{}:   {Field: fields.OneTermEqualSelector("metadata.name", api.HubAccessName)},
 		&coordinationv1.Lease{}: {Namespaces: map[string]cache.Config{namespace: {}}},
 	}

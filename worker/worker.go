@@ -15,6 +15,7 @@ import (
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
 	"github.com/trainyard-dev/trainyard/api"
+	"github.com/trainyard-dev/trainyard/internal/admission"
 	"github.com/trainyard-dev/trainyard/internal/operator"
 	"github.com/trainyard-dev/trainyard/internal/queueing"
 	"github.com/trainyard-dev/trainyard/internal/render"
@@ -58,13 +59,20 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 		return err
 	}
 	reports := &progress.Reports{Client: cached, Live: live}
-	renderer, err := setupProgress(ctx, p, o, reports)
+	// Admission renders without the progress protocol's additions.
+	renderer, err := render.New(ctx, p.GetScheme(), nil)
 	if err != nil {
 		return err
 	}
+	admission.Setup(p, renderer, admission.Options{KueueUsername: o.KueueUsername})
+	if o.ProgressAddress != "0" {
+		if renderer, err = setupProgress(ctx, p, o, reports); err != nil {
+			return err
+		}
+	}
 
 	jobController := &jobs.Controller{
-		Client: cached, Live: live, Keeper: p.Keeper, Renderer: renderer, JobSets: jobSets, Kueue: kueue,
+		Client: cached, Live: live, Renderer: renderer, JobSets: jobSets, Kueue: kueue,
 		Reports: reports, Namespace: o.Namespace, SDKStatus: o.SDKStatus,
 	}
 	publisher := &report.Publisher{
@@ -82,11 +90,8 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 	return p.Start(ctx)
 }
 
-// setupProgress starts the progress server, if it is on, and returns the renderer to go with it.
+// setupProgress starts the progress server, and returns the renderer to go with it.
 func setupProgress(ctx context.Context, p *operator.Process, o *Options, reports *progress.Reports) (*render.Renderer, error) {
-	if o.ProgressAddress == "0" {
-		return p.Renderer, nil
-	}
 	if err := errors.Join(
 		p.Add(progress.NewServer(o.ProgressAddress, p.Certificates.Get, reports)),
 		p.Add(&progress.CARefresher{Client: p.GetClient(), Live: p.GetAPIReader(), CA: p.Certificates.CA}),

@@ -131,6 +131,10 @@ type WorkerClusterStatus struct {
 	// +optional
 	Identity types.UID `json:"identity,omitempty"`
 
+	// kubeconfigVersion is the resourceVersion of the Secret whose kubeconfig is in use.
+	// +optional
+	KubeconfigVersion string `json:"kubeconfigVersion,omitempty"`
+
 	// version is the version of the worker's controller.
 	// +optional
 	Version string `json:"version,omitempty"`

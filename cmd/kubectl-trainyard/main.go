@@ -12,7 +12,7 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/trainyard-dev/trainyard/internal/cli"
+	"github.com/trainyard-dev/trainyard/cli"
 )
 
 func main() {

@@ -29,7 +29,7 @@ import (
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
-	"github.com/trainyard-dev/trainyard/internal/operator"
+	"github.com/trainyard-dev/trainyard/internal/requeue"
 	"github.com/trainyard-dev/trainyard/internal/watch"
 )
 
@@ -60,7 +60,7 @@ type Connection struct {
 	close context.CancelFunc
 
 	report   atomic.Pointer[yardv1.WorkerReportStatus]
-	reported watch.Signal
+	reported requeue.Signal
 
 	// Runtimes notes, for the dispatcher, when each runtime was last seen on the worker.
 	Runtimes sync.Map
@@ -68,7 +68,7 @@ type Connection struct {
 
 // newConnection makes no call. Everything that it opens later ends with close.
 func newConnection(ctx context.Context, name string, config *rest.Config, scheme *runtime.Scheme) (*Connection, error) {
-	c := &Connection{config: config, session: string(uuid.NewUUID()), reported: watch.NewSignal()}
+	c := &Connection{config: config, session: string(uuid.NewUUID()), reported: requeue.NewSignal()}
 	c.ctx, c.close = context.WithCancel(ctx)
 
 	// Sockets of its own, so that closing the connection also ends the calls that hang on it.
@@ -125,7 +125,7 @@ func (c *Connection) watchWorker() (err error) {
 		o.MapperProvider = func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return workerKinds, nil }
 		o.Cache = cache.Options{
 			ByObject: map[client.Object]cache.ByObject{
-				&trainerv1.TrainJob{}:  {Label: operator.HasLabel(api.LabelHub), Transform: watch.Trim(trimCopy)},
+				&trainerv1.TrainJob{}:  {Label: watch.HasLabel(api.LabelHub), Transform: watch.Trim(trimCopy)},
 				&yardv1.WorkerReport{}: {Field: fields.OneTermEqualSelector("metadata.name", yardv1.WorkerReportName), Transform: watch.Trim(bound)},
 			},
 			// A broken watch shows as missing heartbeats, which the link reports with their cause.

@@ -22,7 +22,7 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
-	"github.com/trainyard-dev/trainyard/internal/operator"
+	"github.com/trainyard-dev/trainyard/internal/requeue"
 	"github.com/trainyard-dev/trainyard/internal/text"
 	"github.com/trainyard-dev/trainyard/internal/watch"
 )
@@ -51,7 +51,7 @@ type Controller struct {
 
 // Setup adds the controller to a manager.
 func (c *Controller) Setup(ctx context.Context, mgr manager.Manager) error {
-	waker := &watch.Waker[reconcile.Request]{}
+	waker := &requeue.Waker[reconcile.Request]{}
 	c.Fleet.OnChange(func(_, after *Member) {
 		if after != nil {
 			waker.Wake(reconcile.Request{NamespacedName: client.ObjectKey{Name: after.Name()}})
@@ -67,7 +67,7 @@ func (c *Controller) Setup(ctx context.Context, mgr manager.Manager) error {
 				return requests
 			})).
 			WatchesRawSource(waker).
-			WithOptions(controller.Options{MaxConcurrentReconciles: 8, RateLimiter: operator.Backoff[reconcile.Request]()}).
+			WithOptions(controller.Options{MaxConcurrentReconciles: 8, RateLimiter: requeue.Backoff[reconcile.Request]()}).
 			Complete(c),
 	)
 }
@@ -88,7 +88,8 @@ func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, nil
 	}
 	alarm := &lifecycle.Alarm{Now: time.Now()}
-	return alarm.Result(ctx, client.IgnoreNotFound(c.reconcile(ctx, m, alarm)))
+	err := client.IgnoreNotFound(c.reconcile(ctx, m, alarm))
+	return requeue.Result(ctx, time.Now(), alarm.Next(), err)
 }
 
 func (c *Controller) reconcile(ctx context.Context, m *Member, alarm *lifecycle.Alarm) error {

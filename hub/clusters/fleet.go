@@ -22,6 +22,7 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/requeue"
 	"github.com/trainyard-dev/trainyard/internal/text"
 	"github.com/trainyard-dev/trainyard/internal/watch"
 )
@@ -145,7 +146,7 @@ func (f *Fleet) Start(ctx context.Context, aware multicluster.Aware) error {
 	f.leading = time.Now()
 	f.contacts.Unlock()
 
-	changed := watch.NewSignal()
+	changed := requeue.NewSignal()
 	for _, kind := range []client.Object{&yardv1.WorkerCluster{}, &corev1.Secret{}} {
 		if err := watch.OnChange(ctx, f.mgr.GetCache(), kind, func(client.Object) { changed.Raise() }); err != nil {
 			return err

@@ -13,7 +13,7 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
-	"github.com/trainyard-dev/trainyard/internal/watch"
+	"github.com/trainyard-dev/trainyard/internal/requeue"
 )
 
 const (
@@ -34,7 +34,7 @@ type link struct {
 	uid     types.UID
 	ctx     context.Context
 	stop    context.CancelFunc
-	changed watch.Signal
+	changed requeue.Signal
 	done    chan func()
 
 	// wanted is the Secret as it is now, and using the version that connection was made from.
@@ -61,7 +61,7 @@ type pulse struct {
 }
 
 func newLink(ctx context.Context, fleet *Fleet, object *yardv1.WorkerCluster) *link {
-	l := &link{fleet: fleet, name: object.Name, uid: object.UID, changed: watch.NewSignal(), done: make(chan func())}
+	l := &link{fleet: fleet, name: object.Name, uid: object.UID, changed: requeue.NewSignal(), done: make(chan func())}
 	l.ctx, l.stop = context.WithCancel(ctx)
 	return l
 }
@@ -73,7 +73,7 @@ func (l *link) run(ctx context.Context, aware multicluster.Aware) {
 	defer ticker.Stop()
 	for l.wanted = l.source(ctx); ; {
 		l.dialIfDue(ctx, aware)
-		var reported watch.Signal
+		var reported requeue.Signal
 		if l.connection != nil {
 			reported = l.connection.reported
 		}

@@ -25,7 +25,9 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/queueing"
 	"github.com/trainyard-dev/trainyard/internal/render"
+	"github.com/trainyard-dev/trainyard/internal/requeue"
 	"github.com/trainyard-dev/trainyard/internal/snapshot"
+	"github.com/trainyard-dev/trainyard/internal/status"
 	"github.com/trainyard-dev/trainyard/internal/watch"
 	jobsync "github.com/trainyard-dev/trainyard/sync"
 )
@@ -34,21 +36,21 @@ import (
 type Controller struct {
 	Client   client.Client
 	Live     client.Reader
-	Keeper   *lifecycle.Keeper
 	Renderer *render.Renderer
 	Fleet    *clusters.Fleet
 	Kueue    queueing.Kueue
 	// FenceMargin is added to the wait for a lost worker to have stopped its pods.
 	FenceMargin time.Duration
 
+	status    *status.Writer
 	scheduler *placement.Scheduler
-	waker     watch.Waker[mcreconcile.Request]
+	waker     requeue.Waker[mcreconcile.Request]
 	warmUp    warmUp
 	// travelling caches the metadata of the Secrets and ConfigMaps that are labelled to propagate.
 	travelling client.Reader
 	// memos holds a *memo for each unfinished job, and heard the time of each unread change to a copy.
 	memos, heard sync.Map
-	copyWrites   watch.Floor[client.ObjectKey]
+	copyWrites   watch.OwnWrites[client.ObjectKey]
 }
 
 // pass is one reconcile of one name.
@@ -85,17 +87,17 @@ func (c *Controller) Reconcile(ctx context.Context, request mcreconcile.Request)
 	if errors.Is(err, clusters.ErrBusy) {
 		err = nil
 	}
-	return p.alarm.Result(ctx, err)
+	return requeue.Result(ctx, time.Now(), p.alarm.Next(), err)
 }
 
 func (p *pass) run(ctx context.Context) error {
 	job := &trainerv1.TrainJob{}
 	switch err := p.Client.Get(ctx, p.key, job); {
 	case apierrors.IsNotFound(err) || job.DeletionTimestamp != nil:
-		p.Keeper.Written.Forget(p.key)
+		p.status.Written.Forget(p.key)
 	case err != nil:
 		return err
-	case p.Keeper.Written.Behind(p.key, job):
+	case p.status.Written.Stale(p.key, job):
 		return nil
 	default:
 		p.job = job
@@ -114,7 +116,7 @@ func (p *pass) run(ctx context.Context) error {
 		p.forget()
 	case lifecycle.RoleOf(job) != lifecycle.RoleOwn:
 		p.forget()
-		err = p.Keeper.Collect(ctx, job, lifecycle.PolicyOf(job, nil), p.alarm)
+		err = p.status.DeleteIfExpired(ctx, job, lifecycle.PolicyOf(job, nil), p.alarm)
 	default:
 		err = p.manage(ctx)
 	}
@@ -135,7 +137,7 @@ func (p *pass) manage(ctx context.Context) error {
 	// A step that changes the placement only records it. The next acts on the record.
 	for again := true; again && err == nil && !lifecycle.Finished(p.job); {
 		before := p.job.DeepCopy()
-		lifecycle.KeepClocks(p.job, p.alarm.Now)
+		lifecycle.UpdateTimes(p.job, p.alarm.Now)
 		var state lifecycle.State
 		if isPlaced(p.job) {
 			state, err = p.supervise(ctx, f, before)
@@ -160,7 +162,7 @@ func (p *pass) manage(ctx context.Context) error {
 
 func (p *pass) save(ctx context.Context, before *trainerv1.TrainJob) error {
 	heard, wasHeard := p.heard.LoadAndDelete(p.key)
-	if err := p.Keeper.Save(ctx, before, p.job); err != nil {
+	if err := p.status.Write(ctx, before, p.job); err != nil {
 		p.job = before
 		return err
 	}
@@ -181,14 +183,14 @@ func (p *pass) save(ctx context.Context, before *trainerv1.TrainJob) error {
 func (p *pass) keepFinished(ctx context.Context, policy lifecycle.Policy) error {
 	p.forget()
 	before := p.job.DeepCopy()
-	lifecycle.KeepClocks(p.job, p.alarm.Now)
+	lifecycle.UpdateTimes(p.job, p.alarm.Now)
 	if recorded := p.recordedCopy(); recorded != nil {
 		jobsync.FoldProgress(p.job, recorded)
 	}
 	if err := p.save(ctx, before); err != nil {
 		return err
 	}
-	return p.Keeper.Collect(ctx, p.job, policy, p.alarm)
+	return p.status.DeleteIfExpired(ctx, p.job, policy, p.alarm)
 }
 
 // forget drops what is kept in memory for an unfinished job.

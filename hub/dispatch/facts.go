@@ -21,6 +21,7 @@ import (
 	"github.com/trainyard-dev/trainyard/hub/placement"
 	"github.com/trainyard-dev/trainyard/internal/jobsets"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/patches"
 	"github.com/trainyard-dev/trainyard/internal/queueing"
 	"github.com/trainyard-dev/trainyard/internal/settings"
 )
@@ -36,7 +37,7 @@ type facts struct {
 	obstacle error
 	policy   lifecycle.Policy
 	settings settings.Settings
-	kueue    queueing.Standing
+	kueue    queueing.Admission
 }
 
 // memo is what passes keep for one job, to save work. Losing it does no harm.
@@ -100,7 +101,7 @@ func (p *pass) gather(ctx context.Context, runtime *trainerv1.TrainingRuntime, r
 func (p *pass) render(ctx context.Context, f *facts) error {
 	// The flavor that the hub's Kueue chose describes no worker's nodes, and does not travel.
 	job := *p.job
-	job.Spec.RuntimePatches = queueing.UserPatches(p.job)
+	job.Spec.RuntimePatches = patches.UserPatches(p.job)
 	objects, err := p.Renderer.Render(ctx, &job, f.runtime)
 	if err != nil {
 		return err

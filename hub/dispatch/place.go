@@ -36,7 +36,7 @@ func (p *pass) place(ctx context.Context, f *facts) (lifecycle.State, error) {
 		if !isPlaced(p.job) {
 			p.scheduler.Withdraw(p.key)
 		}
-		if _, explained := errors.AsType[*lifecycle.Obstacle](f.obstacle); explained {
+		if _, explained := errors.AsType[*lifecycle.StateError](f.obstacle); explained {
 			return state, nil
 		}
 		return state, f.obstacle

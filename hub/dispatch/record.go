@@ -76,7 +76,7 @@ func depart(job *trainerv1.TrainJob, reason, message string, now time.Time) {
 		Cluster: placed.Cluster, Reason: reason, Message: text.Line(message, maxMoveMessage), Time: *lifecycle.Stamp(now),
 	})
 	raiseAttempt(job)
-	lifecycle.GiveUpPods(job)
+	lifecycle.ZeroActive(job)
 	job.Status.TrainerStatus = nil
 }
 
@@ -85,7 +85,7 @@ func (p *pass) announceDeparture(ctx context.Context) {
 	last := departures[len(departures)-1]
 	moves.WithLabelValues(last.Reason).Inc()
 	log.FromContext(ctx).Info("The job left its cluster", "cluster", last.Cluster, "reason", last.Reason)
-	p.Keeper.Events.Event(p.job, corev1.EventTypeNormal, "Moved", fmt.Sprintf("left %s for attempt %d: %s", last.Cluster, attemptOf(p.job), last.Message))
+	p.status.Events.Event(p.job, corev1.EventTypeNormal, "Moved", fmt.Sprintf("left %s for attempt %d: %s", last.Cluster, attemptOf(p.job), last.Message))
 }
 
 // recordedCopy returns the job's recorded copy if this pass has seen it.

@@ -28,8 +28,9 @@ import (
 	"github.com/trainyard-dev/trainyard/hub/placement"
 	"github.com/trainyard-dev/trainyard/internal/jobsets"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
-	"github.com/trainyard-dev/trainyard/internal/operator"
+	"github.com/trainyard-dev/trainyard/internal/requeue"
 	"github.com/trainyard-dev/trainyard/internal/snapshot"
+	"github.com/trainyard-dev/trainyard/internal/status"
 	"github.com/trainyard-dev/trainyard/internal/watch"
 )
 
@@ -37,8 +38,11 @@ import (
 const workers = 10*clusters.MaxCallers + 8
 
 // Setup adds the controller to the hub's manager.
-func (c *Controller) Setup(ctx context.Context, mgr mcmanager.Manager) error {
+func (c *Controller) Setup(ctx context.Context, mgr mcmanager.Manager) (err error) {
 	local := mgr.GetLocalManager()
+	if c.status, err = status.NewWriter(ctx, local, c.Client, api.HubName); err != nil {
+		return err
+	}
 	c.scheduler = placement.NewScheduler(c.wake)
 	c.Kueue.WakeJobs(c.Client, c.wake)
 	c.Fleet.OnChange(c.feedScheduler)
@@ -54,7 +58,7 @@ func (c *Controller) Setup(ctx context.Context, mgr mcmanager.Manager) error {
 			Watches(&trainerv1.TrainJob{}, c.copyHandler).
 			WatchesRawSource(&c.waker).
 			WithClusterNotFoundWrapper(false).
-			WithOptions(controller.TypedOptions[mcreconcile.Request]{MaxConcurrentReconciles: workers, RateLimiter: operator.Backoff[mcreconcile.Request]()}).
+			WithOptions(controller.TypedOptions[mcreconcile.Request]{MaxConcurrentReconciles: workers, RateLimiter: requeue.Backoff[mcreconcile.Request]()}).
 			Complete(c),
 	)
 }
@@ -114,7 +118,7 @@ func (c *Controller) wakeUnfinished(ctx context.Context, namespace string) {
 func (c *Controller) watchTravelling(ctx context.Context, mgr manager.Manager) error {
 	travelling, err := cache.New(mgr.GetConfig(), cache.Options{
 		Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient(),
-		DefaultLabelSelector: operator.HasLabel(api.LabelPropagate),
+		DefaultLabelSelector: watch.HasLabel(api.LabelPropagate),
 		// kubectl apply leaves a Secret's data in an annotation.
 		DefaultTransform: watch.Trim(func(object *metav1.PartialObjectMetadata) { object.Annotations = nil }),
 	})

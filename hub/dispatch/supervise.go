@@ -34,7 +34,7 @@ func (p *pass) supervise(ctx context.Context, f *facts, before *trainerv1.TrainJ
 		p.scheduler.Unbook(p.key)
 	}
 	seen := p.observe(f, member)
-	if seen.copy != nil && p.copyWrites.Behind(p.key, seen.copy) {
+	if seen.copy != nil && p.copyWrites.Stale(p.key, seen.copy) {
 		// The event is on its way, unless the link has just failed.
 		p.alarm.In(time.Second)
 		return lifecycle.State{}, nil
@@ -71,7 +71,7 @@ func (p *pass) hampered(next plan, seen *observation, member *clusters.Member, e
 	case next.step == remove || next.hold != held:
 		next.state.Message += fmt.Sprintf("; %s has not been told yet: %s", member.Name(), problem.Message)
 	default:
-		p.Keeper.Announce(p.job, jobsync.On(member.Name(), lifecycle.Pending(api.ReasonResourcesCreationFailed, problem.Message)))
+		p.status.Emit(p.job, jobsync.On(member.Name(), lifecycle.Pending(api.ReasonResourcesCreationFailed, problem.Message)))
 	}
 	return next.state
 }
@@ -181,7 +181,7 @@ func (p *pass) follow(ctx context.Context, f *facts, member *clusters.Member, jo
 		}
 		return fmt.Errorf("updating the job's copy: %w", err)
 	}
-	p.copyWrites.Raise(p.key, next)
+	p.copyWrites.Wrote(p.key, next)
 	p.note(member, next)
 	if hold == "" && !f.eligible.IsZero() {
 		dispatchLatency.Observe(time.Since(f.eligible).Seconds())

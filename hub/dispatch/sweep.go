@@ -19,7 +19,7 @@ import (
 // sweep deletes this hub's copies that the job, if any, does not name and never can.
 func (p *pass) sweep(ctx context.Context) (errs error) {
 	for _, found := range p.copies {
-		if found.DeletionTimestamp != nil || !isStray(p.job, found.TrainJob, p.Fleet.Hub, found.member.Forced()) || p.copyWrites.Behind(p.key, found) {
+		if found.DeletionTimestamp != nil || !isStray(p.job, found.TrainJob, p.Fleet.Hub, found.member.Forced()) || p.copyWrites.Stale(p.key, found) {
 			continue
 		}
 		if _, err := p.worker(found.member); err != nil {
@@ -68,7 +68,7 @@ func (p *pass) remove(ctx context.Context, found located, asRead bool) error {
 	if err := worker.Delete(ctx, target, preconditions, client.PropagationPolicy(metav1.DeletePropagationForeground)); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting the copy on %s: %w", found.member.Name(), err)
 	}
-	p.copyWrites.RaisePast(p.key, found)
+	p.copyWrites.Deleted(p.key, found)
 	log.FromContext(ctx).V(1).Info("Deleted a copy", "cluster", found.member.Name())
 	return nil
 }

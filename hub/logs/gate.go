@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/trainyard-dev/trainyard/internal/review"
+	"github.com/trainyard-dev/trainyard/internal/auth"
 )
 
 const (
@@ -49,7 +49,7 @@ func newGate(hub kubernetes.Interface, reviews client.Writer) (*gate, error) {
 		headerrequest.StringSliceProviderFunc(headers.UIDHeaders),
 		headerrequest.StringSliceProviderFunc(headers.GroupHeaders),
 		headerrequest.StringSliceProviderFunc(headers.ExtraHeaderPrefixes))
-	reviewer := review.New(reviews, reviewLifetime)
+	reviewer := auth.New(reviews, reviewLifetime)
 	callers := group.NewAuthenticatedGroupAdder(union.New(frontProxy, bearertoken.New(reviewer)))
 	return &gate{Request: callers, Authorizer: reviewer, ca: ca, headers: headers}, nil
 }

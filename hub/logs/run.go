@@ -9,10 +9,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/pods"
 )
 
 // run is a job's current attempt: its recorded copy, on the worker that holds it.
@@ -53,14 +53,11 @@ func (h *handler) findRun(ctx context.Context, key client.ObjectKey) (*run, erro
 
 // jobSetUID is empty until the worker has made the JobSet.
 func (r *run) jobSetUID() types.UID {
-	if r.copy.Status.Execution == nil {
-		return ""
-	}
-	return r.copy.Status.Execution.JobSetUID
+	return lifecycle.ExecutionOf(r.copy).JobSetUID
 }
 
 func (r *run) owns(pod *corev1.Pod) bool {
-	return r.jobSetUID() != "" && pod.Labels[jobset.JobSetUIDKey] == string(r.jobSetUID())
+	return pods.OfJobSet(pod, r.jobSetUID())
 }
 
 // corePath returns the path of a core resource in the job's namespace.

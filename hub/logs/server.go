@@ -5,16 +5,14 @@ package logs
 import (
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
-	"log/slog"
-	"net"
 	"net/http"
 	"time"
 
-	"github.com/go-logr/logr"
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/trainyard-dev/trainyard/internal/serving"
 )
 
 // Options configure the server.
@@ -43,7 +41,6 @@ func Setup(mgr manager.Manager, options Options) error {
 	}
 	return mgr.Add(&server{
 		options: options,
-		log:     mgr.GetLogger().WithName("logs"),
 		gate:    gate,
 		handler: newHandler(mgr.GetCache(), options.Namespace, gate, gate),
 	})
@@ -51,7 +48,6 @@ func Setup(mgr manager.Manager, options Options) error {
 
 type server struct {
 	options Options
-	log     logr.Logger
 	gate    *gate
 	handler http.Handler
 }
@@ -62,26 +58,10 @@ func (*server) NeedLeaderElection() bool { return false }
 // Start serves until the context ends.
 func (s *server) Start(ctx context.Context) error {
 	s.gate.follow(ctx)
-	// It has no write timeout, which would end the streams.
-	httpServer := &http.Server{
-		Addr:    s.options.BindAddress,
-		Handler: s.handler,
-		TLSConfig: &tls.Config{
-			MinVersion:     tls.VersionTLS12,
-			GetCertificate: s.options.GetCertificate,
-			// The gate verifies the certificate, against a CA that may rotate.
-			ClientAuth: tls.RequestClientCert,
-		},
-		BaseContext:       func(net.Listener) context.Context { return ctx },
-		ReadHeaderTimeout: 30 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		ErrorLog:          slog.NewLogLogger(logr.ToSlogHandler(s.log), slog.LevelDebug),
-	}
-	// A followed log never ends by itself, so there is nothing to wait for.
-	defer context.AfterFunc(ctx, func() { _ = httpServer.Close() })()
-	s.log.Info("Serving the logs API", "address", s.options.BindAddress)
-	if err := httpServer.ListenAndServeTLS("", ""); !errors.Is(err, http.ErrServerClosed) {
-		return fmt.Errorf("serving the logs API: %w", err)
-	}
-	return nil
+	// A write timeout would end the streams, and a followed log never ends by itself, so none is waited for.
+	return serving.Serve(ctx, "logs", &http.Server{
+		Addr: s.options.BindAddress, Handler: s.handler, ReadHeaderTimeout: 30 * time.Second,
+		// The gate verifies the certificate, against a CA that may rotate.
+		TLSConfig: &tls.Config{GetCertificate: s.options.GetCertificate, ClientAuth: tls.RequestClientCert},
+	}, 0)
 }

@@ -12,6 +12,7 @@ import (
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
 	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/pods"
 	"github.com/trainyard-dev/trainyard/internal/text"
 )
 
@@ -107,14 +108,12 @@ func summarizeVolume(claim *corev1.PersistentVolumeClaim) logsv1.Volume {
 // summarizeEvent reads both the old fields of an event and those that events.k8s.io writes.
 func summarizeEvent(event *corev1.Event) logsv1.Event {
 	summary := logsv1.Event{
-		Time: event.LastTimestamp, Count: max(event.Count, 1), Type: name(event.Type), Reason: name(event.Reason),
+		Time:  metav1.NewTime(cmp.Or(pods.EventTime(event), event.CreationTimestamp.Time)),
+		Count: max(event.Count, 1), Type: name(event.Type), Reason: name(event.Reason),
 		Object: name(event.InvolvedObject.Kind + "/" + event.InvolvedObject.Name), Message: text.Line(event.Message, maxMessage),
 	}
-	switch {
-	case event.Series != nil:
-		summary.Time, summary.Count = metav1.NewTime(event.Series.LastObservedTime.Time), event.Series.Count
-	case summary.Time.IsZero():
-		summary.Time = event.CreationTimestamp
+	if event.Series != nil {
+		summary.Count = event.Series.Count
 	}
 	return summary
 }

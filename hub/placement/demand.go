@@ -134,7 +134,7 @@ func NewDemand(all ...Pods) *Demand {
 		descriptions = append(descriptions, describe(pods))
 	}
 	d.total, d.description = needsOf(total), text.List(descriptions, 3)
-	if i := slices.IndexFunc(d.total, func(n need) bool { return strings.HasSuffix(string(n.name), "/gpu") }); i >= 0 {
+	if i := slices.IndexFunc(d.total, func(n need) bool { return resources.IsGPU(n.name) }); i >= 0 {
 		d.scarce = d.total[i].name
 	} else if i := slices.IndexFunc(d.total, func(n need) bool { return isExtended(n.name) }); i >= 0 {
 		d.scarce = d.total[i].name

@@ -13,7 +13,7 @@ import (
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
-	"github.com/trainyard-dev/trainyard/internal/queueing"
+	"github.com/trainyard-dev/trainyard/internal/patches"
 )
 
 type jobDefaulter struct{ kueueUsername string }
@@ -43,7 +43,7 @@ func restoreDropped(old, job *trainerv1.TrainJob) {
 		job.Spec.TTLSecondsAfterFinished = old.Spec.TTLSecondsAfterFinished
 	}
 	for i, patch := range job.Spec.RuntimePatches {
-		if was := findPatch(old, patch.Manager); was != nil && !queueing.IsKueuePatch(patch) {
+		if was := findPatch(old, patch.Manager); was != nil && !patches.IsKueue(patch) {
 			job.Spec.RuntimePatches[i] = *was
 		}
 	}

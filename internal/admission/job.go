@@ -15,9 +15,9 @@ import (
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/patches"
 	"github.com/trainyard-dev/trainyard/internal/render"
 	"github.com/trainyard-dev/trainyard/internal/snapshot"
-	jobsync "github.com/trainyard-dev/trainyard/sync"
 )
 
 var runtimeRefPath = field.NewPath("spec", "runtimeRef")
@@ -40,7 +40,7 @@ func (v *jobValidator) ValidateCreate(ctx context.Context, job *trainerv1.TrainJ
 	}
 
 	warnings := v.warnOfIdleAnnotations(job, job.Annotations)
-	runtime, err := v.findRuntime(ctx, job)
+	runtime, err := snapshot.Find(ctx, v.cached, v.live, job)
 	if errors.Is(err, snapshot.ErrNoRuntime) {
 		warnings = append(warnings, v.warnOfMissingRuntime(ctx, job))
 		return append(warnings, warnOfLifecycle(job, nil)...), refusal(job, checkName(job.Name, shortestJobSet(job)))
@@ -64,7 +64,7 @@ func (v *jobValidator) ValidateCreate(ctx context.Context, job *trainerv1.TrainJ
 func (v *jobValidator) ValidateUpdate(ctx context.Context, old, job *trainerv1.TrainJob) (admission.Warnings, error) {
 	errs := v.checkMetadata(old, job)
 	warnings := v.warnOfIdleAnnotations(job, changedAnnotations(old, job))
-	patched := !jobsync.SamePatches(old.Spec.RuntimePatches, job.Spec.RuntimePatches)
+	patched := !patches.Same(old.Spec.RuntimePatches, job.Spec.RuntimePatches)
 	newTTL := job.Spec.TTLSecondsAfterFinished != nil && !ptr.Equal(old.Spec.TTLSecondsAfterFinished, job.Spec.TTLSecondsAfterFinished)
 	newTTL = newTTL || lifecycle.GitOpsTool(old) == "" && lifecycle.GitOpsTool(job) != ""
 	if !patched && !newTTL {
@@ -74,7 +74,7 @@ func (v *jobValidator) ValidateUpdate(ctx context.Context, old, job *trainerv1.T
 	runtime, err := v.snapshots.Read(ctx, job)
 	if runtime == nil || err != nil {
 		// With neither, the controller finds whatever is wrong and says so in the status.
-		runtime, _ = v.findRuntime(ctx, job)
+		runtime, _ = snapshot.Find(ctx, v.cached, v.live, job)
 	}
 	if newTTL {
 		warnings = append(warnings, warnOfLifecycle(job, runtime)...)
@@ -105,13 +105,6 @@ func newErrors(old, job *trainerv1.TrainJob, check func(*trainerv1.TrainJob) fie
 
 func (*jobValidator) ValidateDelete(context.Context, *trainerv1.TrainJob) (admission.Warnings, error) {
 	return nil, nil
-}
-
-func (v *jobValidator) findRuntime(ctx context.Context, job *trainerv1.TrainJob) (*trainerv1.TrainingRuntime, error) {
-	if runtime, err := snapshot.Runtime(ctx, v.cached, job); err == nil {
-		return runtime, nil
-	}
-	return snapshot.Runtime(ctx, v.live, job)
 }
 
 func (v *jobValidator) checkAgainstRuntime(ctx context.Context, job *trainerv1.TrainJob, runtime *trainerv1.TrainingRuntime) ([]string, *render.Objects, field.ErrorList) {

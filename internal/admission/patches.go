@@ -25,12 +25,10 @@ func checkPatchChange(old, job *trainerv1.TrainJob) field.ErrorList {
 	if !lifecycle.IsSuspended(old) && !lifecycle.IsSuspended(job) {
 		return forbid("can only be modified when the TrainJob is suspended before or after the update")
 	}
-	for _, status := range old.Status.JobsStatus {
-		if ptr.Deref(status.Active, 0) > 0 {
-			return forbid(fmt.Sprintf("cannot be modified while the replicated job %s is still active; suspend the job and wait for its pods to stop", status.Name))
-		}
+	if name, active := lifecycle.ActiveJob(old); active {
+		return forbid(fmt.Sprintf("cannot be modified while the replicated job %s is still active; suspend the job and wait for its pods to stop", name))
 	}
-	if mayHaveJobSet(old) && !equality.Semantic.DeepEqual(fixedParts(old), fixedParts(job)) {
+	if (lifecycle.IsPlaced(old) || lifecycle.HadJobSet(old)) && !equality.Semantic.DeepEqual(fixedParts(old), fixedParts(job)) {
 		return forbid("once the job has started, only its pods' labels, annotations, nodeSelector, tolerations and schedulingGates can change; " +
 			"for anything else, such as affinity, submit a new job")
 	}
@@ -68,11 +66,6 @@ func checkPatchTargets(job *trainerv1.TrainJob, runtime *trainerv1.TrainingRunti
 		}
 	}
 	return errs
-}
-
-func mayHaveJobSet(job *trainerv1.TrainJob) bool {
-	status := &job.Status
-	return status.Placement != nil && status.Placement.Cluster != "" || status.Execution != nil && status.Execution.JobSetUID != "" || len(status.JobsStatus) > 0
 }
 
 // fixedPart is what one patch says of one replicated job that a JobSet cannot change.

@@ -122,7 +122,7 @@ func (v *jobValidator) warnOfSecretsLeftBehind(ctx context.Context, job *trainer
 		if v.live.Get(ctx, client.ObjectKey{Namespace: job.Namespace, Name: ref.Name}, &object) != nil {
 			continue
 		}
-		if travels, _ := settings.Bool(object.Labels[api.LabelPropagate]); !travels {
+		if !settings.Propagates(object.Labels) {
 			warnings = append(warnings, fmt.Sprintf(
 				"%s stays on the hub, so the worker needs its own; to send it along, label it %s=true", ref, api.LabelPropagate))
 		}

@@ -9,13 +9,13 @@ import (
 	"github.com/trainyard-dev/trainyard/api"
 )
 
-// Obstacle is an error that knows the state in which it leaves a job.
-type Obstacle struct{ State State }
+// StateError is an error that knows the state in which it leaves a job.
+type StateError struct{ State State }
 
-func (o *Obstacle) Error() string { return o.State.Message }
+func (e *StateError) Error() string { return e.State.Message }
 
 // Blocked returns an error that leaves a job in this state.
-func Blocked(state State) error { return &Obstacle{state} }
+func Blocked(state State) error { return &StateError{state} }
 
 // Permanent marks an error as one that no retry can cure.
 func Permanent(err error) error {
@@ -25,8 +25,8 @@ func Permanent(err error) error {
 // StateAfter returns the state of a job whose objects could not be made. Failed is final and
 // starts the TTL, so anything that might pass is Pending.
 func StateAfter(err error) State {
-	if obstacle, ok := errors.AsType[*Obstacle](err); ok {
-		return obstacle.State
+	if known, ok := errors.AsType[*StateError](err); ok {
+		return known.State
 	}
 	if incurable(err) {
 		return Failed(api.ReasonResourcesCreationFailed, err.Error())

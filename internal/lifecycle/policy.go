@@ -100,8 +100,8 @@ func (p Policy) Expired(job *trainerv1.TrainJob, alarm *Alarm) bool {
 	return expires && alarm.Passed(at)
 }
 
-// KeepClocks starts and stops the job's active window.
-func KeepClocks(job *trainerv1.TrainJob, now time.Time) {
+// UpdateTimes starts and stops the job's active window.
+func UpdateTimes(job *trainerv1.TrainJob, now time.Time) {
 	switch result := Result(job); {
 	case result != nil:
 		job.Status.CompletionTime = result.LastTransitionTime.DeepCopy()

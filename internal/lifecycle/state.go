@@ -107,7 +107,7 @@ func Enter(job *trainerv1.TrainJob, state State, now time.Time) {
 	setLast(job, state, status, now)
 	if state.Final() {
 		job.Status.CompletionTime = Stamp(now)
-		GiveUpPods(job)
+		ZeroActive(job)
 	}
 }
 
@@ -130,8 +130,8 @@ func HideWaitingAndRunning(job *trainerv1.TrainJob) {
 	meta.RemoveStatusCondition(&job.Status.Conditions, api.ConditionRunning)
 }
 
-// GiveUpPods zeroes the counters of live Jobs. Kueue holds a job's quota while any is active.
-func GiveUpPods(job *trainerv1.TrainJob) {
+// ZeroActive zeroes the counters of live Jobs. Kueue holds a job's quota while any is active.
+func ZeroActive(job *trainerv1.TrainJob) {
 	for i := range job.Status.JobsStatus {
 		job.Status.JobsStatus[i].Active = ptr.To[int32](0)
 		job.Status.JobsStatus[i].Ready = ptr.To[int32](0)

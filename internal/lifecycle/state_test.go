@@ -11,7 +11,6 @@ import (
 	. "github.com/onsi/gomega"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
@@ -91,26 +90,4 @@ func TestStateAfter(t *testing.T) {
 		}
 	}
 	NewWithT(t).Expect(StateAfter(errors.Join(errors.New("x"), Blocked(starting)))).To(Equal(starting))
-}
-
-func TestAlarmResult(t *testing.T) {
-	conflict, broken := apierrors.NewConflict(schema.GroupResource{}, "a", errors.New("stale")), errors.New("broken")
-	for name, c := range map[string]struct {
-		alarm, most time.Duration
-		err         error
-		backsOff    bool
-	}{
-		"nothing to wait for":            {},
-		"an alarm":                       {alarm: time.Hour, most: time.Hour},
-		"a conflict":                     {alarm: time.Hour, err: conflict, most: conflictRetry},
-		"an error":                       {err: broken, backsOff: true},
-		"an error long before the alarm": {alarm: time.Hour, err: broken, backsOff: true},
-		"an error just before the alarm": {alarm: 10 * time.Second, err: broken, most: time.Second},
-	} {
-		g, alarm := NewWithT(t), &Alarm{Now: time.Now()}
-		alarm.In(c.alarm)
-		result, err := alarm.Result(t.Context(), c.err)
-		g.Expect(err != nil).To(Equal(c.backsOff), name)
-		g.Expect(result.RequeueAfter).To(And(BeNumerically(">=", min(c.most, time.Nanosecond)), BeNumerically("<=", c.most)), name)
-	}
 }

@@ -1,5 +1,5 @@
 // Package operator holds what the hub's and the worker's processes share: flags, logging,
-// certificates, health, and the manager's settings.
+// health, and the manager's settings.
 package operator
 
 import (

@@ -20,8 +20,8 @@ const (
 	oneController   = "a cluster can have only one TrainJob controller, or jobs would run twice"
 )
 
-// refuseRivals fails if another TrainJob controller is installed or holds its leader Lease.
-func refuseRivals(ctx context.Context, live client.Reader, own string, now time.Time) error {
+// checkSoleController fails if another TrainJob controller is installed or holds its leader Lease.
+func checkSoleController(ctx context.Context, live client.Reader, own string, now time.Time) error {
 	for _, rival := range []struct{ lease, name, advice string }{
 		{trainerLease, "Kubeflow Trainer's controller", "follow docs/migration.md to replace it"},
 		{api.HubName, "Trainyard's hub", "install the worker in another cluster"},

@@ -4,9 +4,7 @@ package queueing
 import (
 	"context"
 	"fmt"
-	"slices"
 
-	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,18 +16,7 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/watch"
 )
 
-// PatchManager is the manager of the runtime patch in which Kueue puts a flavor's selectors.
-const PatchManager = "kueue.x-k8s.io/manager"
-
 const byJob = "trainJobUID"
-
-// IsKueuePatch tells whether a runtime patch is Kueue's.
-func IsKueuePatch(patch upstream.RuntimePatch) bool { return patch.Manager == PatchManager }
-
-// UserPatches returns the job's runtime patches without Kueue's.
-func UserPatches(job *trainerv1.TrainJob) []upstream.RuntimePatch {
-	return slices.DeleteFunc(slices.Clone(job.Spec.RuntimePatches), IsKueuePatch)
-}
 
 // Queue returns the LocalQueue that the job names, if any.
 func Queue(job *trainerv1.TrainJob) string { return job.Labels[constants.QueueLabel] }
@@ -72,21 +59,21 @@ func (k Kueue) WakeJobs(jobs client.Reader, wake func(client.ObjectKey)) {
 	})
 }
 
-// Observe returns the job's standing.
-func (k Kueue) Observe(ctx context.Context, job *trainerv1.TrainJob) (Standing, error) {
+// Observe returns how Kueue sees the job.
+func (k Kueue) Observe(ctx context.Context, job *trainerv1.TrainJob) (Admission, error) {
 	reader, err := k.Reader(ctx)
 	if reader == nil {
-		return Standing{}, err
+		return Admission{}, err
 	}
 	var workloads kueue.WorkloadList
 	if err := reader.List(ctx, &workloads, client.InNamespace(job.Namespace), client.MatchingFields{byJob: string(job.UID)}); err != nil {
-		return Standing{}, fmt.Errorf("finding the job's Workload: %w", err)
+		return Admission{}, fmt.Errorf("finding the job's Workload: %w", err)
 	}
-	standing := Standing{Installed: true}
+	admission := Admission{Installed: true}
 	for i := range workloads.Items {
 		if workloads.Items[i].DeletionTimestamp == nil {
-			standing.Workload = &workloads.Items[i]
+			admission.Workload = &workloads.Items[i]
 		}
 	}
-	return standing, nil
+	return admission, nil
 }

@@ -34,10 +34,13 @@ func Left(have, used corev1.ResourceList) corev1.ResourceList {
 	return left
 }
 
-// GPUs sums the resources whose names end in /gpu, whoever makes them.
+// IsGPU tells whether a resource is a GPU, whoever makes it.
+func IsGPU(name corev1.ResourceName) bool { return strings.HasSuffix(string(name), "/gpu") }
+
+// GPUs sums the GPUs in a list.
 func GPUs(list corev1.ResourceList) (gpus int64) {
 	for name, amount := range list {
-		if strings.HasSuffix(string(name), "/gpu") {
+		if IsGPU(name) {
 			gpus += amount.Value()
 		}
 	}

@@ -80,6 +80,12 @@ func (s *Settings) Set(key, value string) error {
 	return nil
 }
 
+// Propagates tells whether a Secret or ConfigMap with these labels travels with the jobs that use it.
+func Propagates(labels map[string]string) bool {
+	on, _ := Bool(labels[api.LabelPropagate])
+	return on
+}
+
 // Bool reads a yes or no as people type it.
 func Bool(value string) (on, known bool) {
 	value = strings.ToLower(strings.TrimSpace(value))

@@ -63,7 +63,7 @@ func (s Store) readOrTake(ctx context.Context, job *trainerv1.TrainJob) (*traine
 	// A job without status is new, so looking for its snapshot live would be a wasted call.
 	runtime, err := s.read(ctx, job, len(job.Status.Conditions) > 0 || len(job.Status.JobsStatus) > 0)
 	if lifecycle.Finished(job) {
-		if _, refused := errors.AsType[*lifecycle.Obstacle](err); refused {
+		if _, refused := errors.AsType[*lifecycle.StateError](err); refused {
 			return nil, nil
 		}
 		return runtime, err
@@ -117,6 +117,14 @@ func (s Store) take(ctx context.Context, job *trainerv1.TrainJob, runtime *train
 		return fmt.Errorf("creating the runtime snapshot: %w", err)
 	}
 	return nil
+}
+
+// Find is Runtime from a cache, or live if the cache does not have it yet.
+func Find(ctx context.Context, cached, live client.Reader, job *trainerv1.TrainJob) (*trainerv1.TrainingRuntime, error) {
+	if runtime, err := Runtime(ctx, cached, job); err == nil {
+		return runtime, nil
+	}
+	return Runtime(ctx, live, job)
 }
 
 // Runtime reads the runtime that the job refers to, as it is now.

@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trainyard-dev/trainyard/api"
-	"github.com/trainyard-dev/trainyard/internal/review"
+	"github.com/trainyard-dev/trainyard/internal/auth"
 )
 
 var _ = Describe("A controller's metrics", func() {
@@ -30,7 +30,7 @@ var _ = Describe("A controller's metrics", func() {
 			Expect(worker.Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}})).To(Succeed())
 		}
 		guardOf := func(account string) http.Handler {
-			reviewer := review.New(worker.as("system:serviceaccount:"+namespace+":"+account), time.Minute)
+			reviewer := auth.New(worker.as("system:serviceaccount:"+namespace+":"+account), time.Minute)
 			return reviewer.Guard(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 		}
 		guard := guardOf(api.WorkerName)

@@ -16,6 +16,7 @@ import (
 	"github.com/trainyard-dev/trainyard/api"
 	"github.com/trainyard-dev/trainyard/internal/jobsets"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/pods"
 )
 
 var (
@@ -77,7 +78,7 @@ func (e Evidence) refusedPods() lifecycle.State {
 func (e Evidence) stuckPod() lifecycle.State {
 	for i := range e.Pods {
 		pod := &e.Pods[i]
-		if pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
+		if pods.Ended(pod.Status.Phase) {
 			continue
 		}
 		if c := podCondition(pod, corev1.PodScheduled); c != nil && c.Status == corev1.ConditionFalse && c.Reason == corev1.PodReasonUnschedulable {
@@ -122,20 +123,9 @@ func (e Evidence) warning(about types.UID, since time.Time, reasons ...string) (
 			continue
 		}
 		cleaned := eventNoise.ReplaceAllString(event.Message, "")
-		if at := lastSeen(event); at.After(since) || at.Equal(since) && cleaned > message {
+		if at := pods.EventTime(event); at.After(since) || at.Equal(since) && cleaned > message {
 			message, since = cleaned, at
 		}
 	}
 	return message
-}
-
-// lastSeen reads the time of an event from either events API.
-func lastSeen(event *corev1.Event) time.Time {
-	switch {
-	case event.Series != nil:
-		return event.Series.LastObservedTime.Time
-	case !event.LastTimestamp.IsZero():
-		return event.LastTimestamp.Time
-	}
-	return event.EventTime.Time
 }

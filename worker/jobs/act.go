@@ -16,6 +16,7 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/jobsets"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/status"
 	"github.com/trainyard-dev/trainyard/internal/text"
 	"github.com/trainyard-dev/trainyard/worker/diagnosis"
 )
@@ -38,7 +39,7 @@ func (c *Controller) act(ctx context.Context, job *trainerv1.TrainJob, seen *obs
 	// A conflict on resuming is only our own stale read of the JobSet.
 	if err != nil && (p.jobSet == create || p.jobSet == resume && !apierrors.IsConflict(err)) {
 		p.state = steady(lifecycle.Current(job), lifecycle.StateAfter(err))
-		if _, explained := errors.AsType[*lifecycle.Obstacle](err); explained || p.state.Final() {
+		if _, explained := errors.AsType[*lifecycle.StateError](err); explained || p.state.Final() {
 			alarm.In(dependencyRecheck)
 			err = nil
 		}
@@ -91,7 +92,7 @@ func (c *Controller) windUp(ctx context.Context, job *trainerv1.TrainJob, set *j
 	case set == nil || set.DeletionTimestamp != nil:
 		return nil
 	case lifecycle.Current(job).Is(api.ConditionFailed, api.ReasonDeadlineExceeded):
-		if err := client.IgnoreNotFound(lifecycle.DeleteExactly(ctx, c.Client, set)); err != nil {
+		if err := client.IgnoreNotFound(status.DeleteExactly(ctx, c.Client, set)); err != nil {
 			return fmt.Errorf("deleting the JobSet after the deadline: %w", err)
 		}
 	case !jobsets.Result(set).Final() && !isSuspended(set):

@@ -15,7 +15,9 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/queueing"
 	"github.com/trainyard-dev/trainyard/internal/render"
+	"github.com/trainyard-dev/trainyard/internal/requeue"
 	"github.com/trainyard-dev/trainyard/internal/snapshot"
+	"github.com/trainyard-dev/trainyard/internal/status"
 	"github.com/trainyard-dev/trainyard/internal/watch"
 	"github.com/trainyard-dev/trainyard/worker/progress"
 )
@@ -32,7 +34,6 @@ const (
 type Controller struct {
 	Client   client.Client
 	Live     client.Reader
-	Keeper   *lifecycle.Keeper
 	Renderer *render.Renderer
 	JobSets  *watch.Optional
 	Kueue    queueing.Kueue
@@ -42,6 +43,7 @@ type Controller struct {
 	// SDKStatus leaves Pending and Running off standalone jobs.
 	SDKStatus bool
 
+	status  *status.Writer
 	witness witness
 }
 
@@ -52,22 +54,22 @@ func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	// A job with a placement is a hub's, and so is running somewhere else.
 	if apierrors.IsNotFound(err) || job.DeletionTimestamp != nil || job.Status.Placement != nil {
 		c.witness.forget(key)
-		c.Keeper.Written.Forget(key)
+		c.status.Written.Forget(key)
 		return reconcile.Result{}, nil
 	}
-	if err != nil || c.Keeper.Written.Behind(key, job) {
+	if err != nil || c.status.Written.Stale(key, job) {
 		return reconcile.Result{}, err
 	}
 
 	alarm := &lifecycle.Alarm{Now: time.Now()}
 	switch {
 	case lifecycle.RoleOf(job) == lifecycle.RoleMultiKueue:
-		err = c.Keeper.Collect(ctx, job, lifecycle.PolicyOf(job, nil), alarm)
+		err = c.status.DeleteIfExpired(ctx, job, lifecycle.PolicyOf(job, nil), alarm)
 	case job.Annotations[api.AnnotationHold] == api.HoldDispatch && !alarm.Passed(job.CreationTimestamp.Add(dispatchGrace)):
 	default:
 		err = c.run(ctx, job, alarm)
 	}
-	return alarm.Result(ctx, err)
+	return requeue.Result(ctx, time.Now(), alarm.Next(), err)
 }
 
 func (c *Controller) run(ctx context.Context, job *trainerv1.TrainJob, alarm *lifecycle.Alarm) error {
@@ -89,17 +91,17 @@ func (c *Controller) run(ctx context.Context, job *trainerv1.TrainJob, alarm *li
 		if c.SDKStatus && lifecycle.RoleOf(job) == lifecycle.RoleOwn {
 			lifecycle.HideWaitingAndRunning(job)
 			if p.state.Is(api.ConditionPending, api.ReasonResourcesCreationFailed) {
-				c.Keeper.Announce(job, p.state)
+				c.status.Emit(job, p.state)
 			}
 		}
 	}
-	if err := c.Keeper.Save(ctx, before, job); err != nil {
+	if err := c.status.Write(ctx, before, job); err != nil {
 		return err
 	}
 
 	if lifecycle.Finished(job) {
 		c.witness.forget(client.ObjectKeyFromObject(job))
-		return errors.Join(c.windUp(ctx, job, seen.JobSet), c.Keeper.Collect(ctx, job, seen.policy, alarm))
+		return errors.Join(c.windUp(ctx, job, seen.JobSet), c.status.DeleteIfExpired(ctx, job, seen.policy, alarm))
 	}
 	return actErr
 }

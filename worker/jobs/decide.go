@@ -39,7 +39,7 @@ type plan struct {
 
 // decide notes in the job's status what it must remember, and returns the plan for an unfinished job.
 func decide(job *trainerv1.TrainJob, seen *observation, alarm *lifecycle.Alarm) plan {
-	had, wasFenced := hadJobSet(job), job.Status.Execution != nil && job.Status.Execution.Fenced
+	had, wasFenced := lifecycle.HadJobSet(job), job.Status.Execution != nil && job.Status.Execution.Fenced
 	remember(job, seen)
 	set, execution := seen.JobSet, job.Status.Execution
 	// Without its snapshot the job may be missing a deadline, and nothing else would try again.

@@ -16,6 +16,7 @@ import (
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/patches"
 	"github.com/trainyard-dev/trainyard/internal/queueing"
 	"github.com/trainyard-dev/trainyard/worker/diagnosis"
 )
@@ -60,8 +61,8 @@ func TestDecide(t *testing.T) {
 		hubSilent  fact = func(_ *job, s *observation) { s.hubSilent = true }
 		fenced     fact = func(j *job, _ *observation) { j.Status.Execution.Fenced = true }
 		queued     fact = func(j *job, s *observation) {
-			j.Spec.RuntimePatches = []upstream.RuntimePatch{{Manager: queueing.PatchManager}}
-			s.kueue = queueing.Standing{Installed: true, Workload: &kueue.Workload{}}
+			j.Spec.RuntimePatches = []upstream.RuntimePatch{{Manager: patches.KueueManager}}
+			s.kueue = queueing.Admission{Installed: true, Workload: &kueue.Workload{}}
 		}
 	)
 	const starting, stopped = "Pending/Starting", "Suspended/Suspended"

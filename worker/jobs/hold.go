@@ -51,7 +51,7 @@ func (c *Controller) echoHold(ctx context.Context, job *trainerv1.TrainJob, toke
 	}
 	execution := job.Status.Execution
 	if set == nil {
-		if !hadJobSet(job) {
+		if !lifecycle.HadJobSet(job) {
 			execution.StoppedFor = token
 		}
 		return nil

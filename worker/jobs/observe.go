@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -39,7 +38,7 @@ type observation struct {
 	marks jobsync.Marks
 	// hubSilent is true once the hub has been out of touch for the copy's fence time.
 	hubSilent bool
-	kueue     queueing.Standing
+	kueue     queueing.Admission
 }
 
 // observe also brings the job's clocks up to date, since they decide what must be read live.
@@ -59,9 +58,7 @@ func (c *Controller) observe(ctx context.Context, job *trainerv1.TrainJob, alarm
 		seen.runtime, seen.runtimeErr = c.snapshots().Ensure(ctx, job)
 	} else if !lifecycle.Finished(job) {
 		// A copy's runtime is already immutable, and so needs no snapshot.
-		if seen.runtime, seen.runtimeErr = snapshot.Runtime(ctx, c.Client, job); errors.Is(seen.runtimeErr, snapshot.ErrNoRuntime) {
-			seen.runtime, seen.runtimeErr = snapshot.Runtime(ctx, c.Live, job)
-		}
+		seen.runtime, seen.runtimeErr = snapshot.Find(ctx, c.Client, c.Live, job)
 	}
 	seen.policy = lifecycle.PolicyOf(job, seen.runtime)
 	// Admission refuses a malformed setting, and here the only effect of one is no stall timeout.
@@ -70,13 +67,13 @@ func (c *Controller) observe(ctx context.Context, job *trainerv1.TrainJob, alarm
 	if seen.JobSet != nil && job.Status.Execution == nil {
 		lifecycle.AdoptClocks(job)
 	}
-	lifecycle.KeepClocks(job, alarm.Now)
+	lifecycle.UpdateTimes(job, alarm.Now)
 	if lifecycle.Finished(job) {
 		return seen, seen.runtimeErr
 	}
 
 	// A missing JobSet and a passed deadline both fail the job for good, so neither may rest on a cache.
-	if seen.JobSet == nil && hadJobSet(job) || seen.policy.Overdue(job, alarm) {
+	if seen.JobSet == nil && lifecycle.HadJobSet(job) || seen.policy.Overdue(job, alarm) {
 		if seen.JobSet, err = ownJobSet(ctx, c.Live, job); err != nil {
 			return nil, err
 		}
@@ -89,11 +86,6 @@ func (c *Controller) observe(ctx context.Context, job *trainerv1.TrainJob, alarm
 	}
 	seen.sightings = c.witness.recall(client.ObjectKeyFromObject(job), seen.JobSet.UID)
 	return seen, c.observeChildren(ctx, &seen.Evidence)
-}
-
-// hadJobSet also recognises a job that Trainer was running, which has counters but no record.
-func hadJobSet(job *trainerv1.TrainJob) bool {
-	return job.Status.Execution != nil && job.Status.Execution.JobSetUID != "" || len(job.Status.JobsStatus) > 0
 }
 
 // ownJobSet returns the job's JobSet, or nil if there is none or it is someone else's.

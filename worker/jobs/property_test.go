@@ -102,7 +102,7 @@ func (w *world) happen() bool {
 func (w *world) reconcile() {
 	job, alarm := w.job, &lifecycle.Alarm{Now: w.now}
 	seen := &observation{Evidence: w.evidence, jobSetAPI: true, runtime: w.snapshot, policy: lifecycle.PolicyOf(job, w.snapshot)}
-	lifecycle.KeepClocks(job, w.now)
+	lifecycle.UpdateTimes(job, w.now)
 	if !lifecycle.Finished(job) {
 		p := decide(job, seen, alarm)
 		switch {

@@ -15,9 +15,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
+	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
-	"github.com/trainyard-dev/trainyard/internal/operator"
+	"github.com/trainyard-dev/trainyard/internal/requeue"
 	"github.com/trainyard-dev/trainyard/internal/snapshot"
+	"github.com/trainyard-dev/trainyard/internal/status"
 	"github.com/trainyard-dev/trainyard/internal/watch"
 )
 
@@ -28,8 +30,11 @@ const (
 )
 
 // Setup adds the controller to a manager.
-func (c *Controller) Setup(ctx context.Context, mgr manager.Manager) error {
-	waker := &watch.Waker[reconcile.Request]{}
+func (c *Controller) Setup(ctx context.Context, mgr manager.Manager) (err error) {
+	if c.status, err = status.NewWriter(ctx, mgr, c.Client, api.WorkerName); err != nil {
+		return err
+	}
+	waker := &requeue.Waker[reconcile.Request]{}
 	wake := func(job client.ObjectKey) { waker.Wake(reconcile.Request{NamespacedName: job}) }
 
 	c.Kueue.WakeJobs(c.Client, wake)
@@ -60,7 +65,7 @@ func (c *Controller) Setup(ctx context.Context, mgr manager.Manager) error {
 			Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(c.jobOfChild)).
 			Watches(&corev1.Event{}, handler.EnqueueRequestsFromMapFunc(c.jobOfEvent)).
 			WatchesRawSource(waker).
-			WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: operator.Backoff[reconcile.Request]()}).
+			WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: requeue.Backoff[reconcile.Request]()}).
 			Complete(c),
 	)
 }

@@ -12,6 +12,7 @@ import (
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
 	"github.com/trainyard-dev/trainyard/internal/jobsets"
+	"github.com/trainyard-dev/trainyard/internal/pods"
 	"github.com/trainyard-dev/trainyard/worker/diagnosis"
 )
 
@@ -40,9 +41,7 @@ func stopped(e diagnosis.Evidence) bool {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(e.Pods, func(pod corev1.Pod) bool {
-		return pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
-	})
+	return !slices.ContainsFunc(e.Pods, func(pod corev1.Pod) bool { return !pods.Ended(pod.Status.Phase) })
 }
 
 // atRest tells whether a Job is suspended, is not about to end, and has counted its pods' successes.

@@ -21,7 +21,7 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
-	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/status"
 	"github.com/trainyard-dev/trainyard/worker/diagnosis"
 )
 
@@ -111,7 +111,7 @@ func (c *Controller) clearStaleJobs(ctx context.Context, set *jobset.JobSet) (cl
 		}
 		cleared = false
 		if job.DeletionTimestamp == nil && ptr.Deref(job.Spec.Suspend, false) {
-			if err := client.IgnoreNotFound(lifecycle.DeleteExactly(ctx, c.Client, job)); err != nil {
+			if err := client.IgnoreNotFound(status.DeleteExactly(ctx, c.Client, job)); err != nil {
 				return false, fmt.Errorf("deleting Job %s, which has the old selectors: %w", job.Name, err)
 			}
 		}

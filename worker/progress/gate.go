@@ -12,10 +12,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
-	"github.com/trainyard-dev/trainyard/internal/review"
+	"github.com/trainyard-dev/trainyard/internal/auth"
+	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/pods"
 )
 
 // reviewLifetime spares the API server a review for each report. A deleted pod is still
@@ -29,7 +30,7 @@ var errNotThisJob = refusal(http.StatusForbidden, metav1.StatusReasonForbidden,
 type gate struct {
 	client  client.Client
 	live    client.Reader
-	reviews *review.Reviewer
+	reviews *auth.Reviewer
 }
 
 // bearer is the pod that a token is bound to.
@@ -39,7 +40,7 @@ type bearer struct {
 }
 
 func newGate(c client.Client, live client.Reader) *gate {
-	return &gate{c, live, review.New(c, reviewLifetime)}
+	return &gate{c, live, auth.New(c, reviewLifetime)}
 }
 
 func (g *gate) admit(ctx context.Context, token string, key client.ObjectKey) (*trainerv1.TrainJob, error) {
@@ -57,7 +58,7 @@ func (g *gate) admit(ctx context.Context, token string, key client.ObjectKey) (*
 		if err = reader.Get(ctx, key, &job); err == nil {
 			err = reader.Get(ctx, who.pod, &pod)
 		}
-		if err == nil && pod.UID == who.uid && belongs(&pod, &job) {
+		if err == nil && pod.UID == who.uid && pods.OfJobSet(&pod, lifecycle.ExecutionOf(&job).JobSetUID) {
 			return &job, nil
 		}
 	}
@@ -65,11 +66,6 @@ func (g *gate) admit(ctx context.Context, token string, key client.ObjectKey) (*
 		return nil, unavailable(err)
 	}
 	return nil, errNotThisJob
-}
-
-func belongs(pod *corev1.Pod, job *trainerv1.TrainJob) bool {
-	execution := job.Status.Execution
-	return execution != nil && execution.JobSetUID != "" && pod.Labels[jobset.JobSetUIDKey] == string(execution.JobSetUID)
 }
 
 func (g *gate) bearerOf(ctx context.Context, token, audience string) (bearer, error) {

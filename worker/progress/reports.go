@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
-	"github.com/trainyard-dev/trainyard/internal/watch"
+	"github.com/trainyard-dev/trainyard/internal/requeue"
 	"github.com/trainyard-dev/trainyard/worker/diagnosis"
 )
 
@@ -38,7 +38,7 @@ type Reports struct {
 type stream struct {
 	latest report
 	// hurry cuts the wait for the next write short.
-	hurry watch.Signal
+	hurry requeue.Signal
 	// hurried keeps a job that reaches 100% again and again from being written each time.
 	hurried bool
 }
@@ -86,7 +86,7 @@ func (r *Reports) add(ctx context.Context, job *trainerv1.TrainJob, status *upst
 	if r.streams == nil {
 		r.streams = map[types.UID]*stream{}
 	}
-	s := &stream{latest: latest, hurry: watch.NewSignal()}
+	s := &stream{latest: latest, hurry: requeue.NewSignal()}
 	r.streams[job.UID] = s
 	key, uid := client.ObjectKeyFromObject(job), job.UID
 	r.writers.Go(func() { r.follow(context.WithoutCancel(ctx), key, uid, s) })

@@ -10,32 +10,27 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net/http"
 	"time"
 	"unicode/utf8"
 
-	"github.com/go-logr/logr"
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
 	"github.com/kubeflow/trainer/v2/pkg/statusserver"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/trainyard-dev/trainyard/internal/auth"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
-	"github.com/trainyard-dev/trainyard/internal/review"
+	"github.com/trainyard-dev/trainyard/internal/serving"
 )
 
-// The limits of Trainer's server and of the TrainJob's schema.
 const (
-	maxBody       = 64 << 10
-	maxMetrics    = 256
-	maxMetricText = 64
+	// maxBody is the limit of Trainer's server.
+	maxBody        = 64 << 10
+	requestTimeout = 10 * time.Second
 )
-
-const requestTimeout = 10 * time.Second
 
 // Server takes reports from the pods of this cluster's jobs.
 type Server struct {
@@ -47,7 +42,7 @@ type Server struct {
 
 // NewServer returns a server for the manager to start, on every replica.
 func NewServer(address string, getCertificate func(*tls.ClientHelloInfo) (*tls.Certificate, error), reports *Reports) *Server {
-	return &Server{address, &tls.Config{GetCertificate: getCertificate, MinVersion: tls.VersionTLS12}, reports, newGate(reports.Client, reports.Live)}
+	return &Server{address, &tls.Config{GetCertificate: getCertificate}, reports, newGate(reports.Client, reports.Live)}
 }
 
 // NeedLeaderElection implements manager.LeaderElectionRunnable.
@@ -60,22 +55,10 @@ func (s *Server) Start(ctx context.Context) error {
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		refuse(w, refusal(http.StatusNotFound, metav1.StatusReasonNotFound, "POST reports to the URL in $KUBEFLOW_TRAINER_SERVER_URL"))
 	})
-	server := &http.Server{
-		Addr: s.address, Handler: mux, TLSConfig: s.tls,
-		ReadTimeout: requestTimeout, WriteTimeout: requestTimeout, IdleTimeout: 2 * time.Minute,
-		ErrorLog: slog.NewLogLogger(logr.ToSlogHandler(log.FromContext(ctx).WithName("progress")), slog.LevelDebug),
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.ListenAndServeTLS("", "") }()
-	select {
-	case err := <-failed:
-		return fmt.Errorf("serving progress reports: %w", err)
-	case <-ctx.Done():
-	}
-	shutdownCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
-	defer cancel()
 	defer s.reports.flush()
-	return server.Shutdown(shutdownCtx)
+	return serving.Serve(ctx, "progress", &http.Server{
+		Addr: s.address, Handler: mux, TLSConfig: s.tls, ReadTimeout: requestTimeout, WriteTimeout: requestTimeout,
+	}, requestTimeout)
 }
 
 func (s *Server) handle(w http.ResponseWriter, r *http.Request) {
@@ -95,7 +78,7 @@ func (s *Server) accept(w http.ResponseWriter, r *http.Request) (*upstream.Updat
 	} else if err != nil {
 		return nil, apierrors.NewBadRequest("reading the report: " + err.Error())
 	}
-	job, err := s.gate.admit(r.Context(), review.Bearer(r), client.ObjectKey{Namespace: r.PathValue("namespace"), Name: r.PathValue("name")})
+	job, err := s.gate.admit(r.Context(), auth.Bearer(r), client.ObjectKey{Namespace: r.PathValue("namespace"), Name: r.PathValue("name")})
 	if err != nil {
 		return nil, err
 	}
@@ -131,12 +114,12 @@ func parse(body []byte) (*upstream.UpdateTrainJobStatusRequest, error) {
 		return nil, errors.New("trainerStatus.progressPercentage must be from 0 to 100")
 	case ptr.Deref(status.EstimatedRemainingSeconds, 0) < 0:
 		return nil, errors.New("trainerStatus.estimatedRemainingSeconds must not be negative")
-	case len(status.Metrics) > maxMetrics:
-		return nil, fmt.Errorf("trainerStatus.metrics may have at most %d entries", maxMetrics)
+	case len(status.Metrics) > lifecycle.MaxMetrics:
+		return nil, fmt.Errorf("trainerStatus.metrics may have at most %d entries", lifecycle.MaxMetrics)
 	}
 	for i, metric := range status.Metrics {
-		if metric.Name == "" || metric.Value == "" || max(utf8.RuneCountInString(metric.Name), utf8.RuneCountInString(metric.Value)) > maxMetricText {
-			return nil, fmt.Errorf("trainerStatus.metrics[%d] needs a name and a value of 1 to %d characters each", i, maxMetricText)
+		if metric.Name == "" || metric.Value == "" || max(utf8.RuneCountInString(metric.Name), utf8.RuneCountInString(metric.Value)) > lifecycle.MaxMetricText {
+			return nil, fmt.Errorf("trainerStatus.metrics[%d] needs a name and a value of 1 to %d characters each", i, lifecycle.MaxMetricText)
 		}
 	}
 	return &request, nil

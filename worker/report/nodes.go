@@ -18,16 +18,17 @@ import (
 
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/jobsets"
+	"github.com/trainyard-dev/trainyard/internal/pods"
 	"github.com/trainyard-dev/trainyard/internal/resources"
 )
 
 var onePod = corev1.ResourceList{corev1.ResourcePods: resource.MustParse("1")}
 
 // describeNodes groups the usable nodes into shapes, and returns the labels that it left out.
-func describeNodes(nodes []corev1.Node, pods []corev1.Pod) (shapes []yardv1.NodeShape, omitted []string) {
+func describeNodes(nodes []corev1.Node, running []corev1.Pod) (shapes []yardv1.NodeShape, omitted []string) {
 	used := map[string]corev1.ResourceList{}
-	for i := range pods {
-		if pod := &pods[i]; pod.Spec.NodeName != "" && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed {
+	for i := range running {
+		if pod := &running[i]; pod.Spec.NodeName != "" && !pods.Ended(pod.Status.Phase) {
 			sum := resources.Add(used[pod.Spec.NodeName], resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{}), 1)
 			used[pod.Spec.NodeName] = resources.Add(sum, onePod, 1)
 		}

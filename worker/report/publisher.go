@@ -25,6 +25,7 @@ import (
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/requeue"
 	"github.com/trainyard-dev/trainyard/internal/version"
 	"github.com/trainyard-dev/trainyard/internal/watch"
 	"github.com/trainyard-dev/trainyard/worker/access"
@@ -47,7 +48,7 @@ type Publisher struct {
 	// NewNamespaceLabels is nil unless the hub may create namespaces.
 	NewNamespaceLabels map[string]string
 
-	changed watch.Signal
+	changed requeue.Signal
 	// greeted is set when a hub connects, which then waits for a heartbeat to come through its watch.
 	greeted  atomic.Bool
 	sessions sync.Map
@@ -56,7 +57,7 @@ type Publisher struct {
 
 // Setup adds the publisher to a manager.
 func (p *Publisher) Setup(ctx context.Context, mgr manager.Manager) error {
-	p.changed = watch.NewSignal()
+	p.changed = requeue.NewSignal()
 	follow := func(ctx context.Context, informers cache.Cache, kinds ...client.Object) (err error) {
 		for _, kind := range kinds {
 			err = errors.Join(err, watch.OnChange(ctx, informers, kind, func(client.Object) { p.changed.Raise() }))

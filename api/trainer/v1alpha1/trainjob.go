@@ -71,9 +71,28 @@ type TrainJobStatus struct {
 	// +optional
 	Placement *Placement `json:"placement,omitempty"`
 
+	// refusals say why each cluster cannot take a job that waits for one. Only a hub sets them.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=128
+	// +optional
+	Refusals []Refusal `json:"refusals,omitempty"`
+
+	// omittedRefusals counts the clusters whose refusals are left out, to keep the status small.
+	// +optional
+	OmittedRefusals int32 `json:"omittedRefusals,omitempty"`
+
 	// execution is what a worker must remember about the job's pods. Only a worker sets it.
 	// +optional
 	Execution *Execution `json:"execution,omitempty"`
+}
+
+// Refusal is one cluster's reason not to take a job.
+type Refusal struct {
+	// cluster is the WorkerCluster.
+	Cluster string `json:"cluster"`
+
+	// message is its reason.
+	Message string `json:"message"`
 }
 
 // Placement records the one copy of a job that may run.
@@ -165,6 +184,10 @@ type Execution struct {
 	// scheduled is true once any pod of the job has been given a node.
 	// +optional
 	Scheduled bool `json:"scheduled,omitempty"`
+
+	// held is true while the copy's conditions describe the hub's hold.
+	// +optional
+	Held bool `json:"held,omitempty"`
 
 	// stoppedFor echoes the token of the copy's hold once no pod is left.
 	// +optional

@@ -2546,6 +2546,10 @@ spec:
                     description: fenced is true if the worker stopped this copy for
                       good, having lost contact with the hub.
                     type: boolean
+                  held:
+                    description: held is true while the copy's conditions describe
+                      the hub's hold.
+                    type: boolean
                   jobSetUID:
                     description: jobSetUID is the UID of the job's one JobSet.
                     type: string
@@ -2632,6 +2636,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              omittedRefusals:
+                description: omittedRefusals counts the clusters whose refusals are
+                  left out, to keep the status small.
+                format: int32
+                type: integer
               placement:
                 description: placement is where the hub has sent the job. Only a hub
                   sets it.
@@ -2710,6 +2719,25 @@ spec:
                 required:
                 - attempt
                 type: object
+              refusals:
+                description: refusals say why each cluster cannot take a job that
+                  waits for one. Only a hub sets them.
+                items:
+                  description: Refusal is one cluster's reason not to take a job.
+                  properties:
+                    cluster:
+                      description: cluster is the WorkerCluster.
+                      type: string
+                    message:
+                      description: message is its reason.
+                      type: string
+                  required:
+                  - cluster
+                  - message
+                  type: object
+                maxItems: 128
+                type: array
+                x-kubernetes-list-type: atomic
               startTime:
                 description: startTime is when the job was last seen to become unsuspended.
                   The deadline counts from it.

@@ -264,6 +264,10 @@ spec:
                 description: jobs counts this hub's unfinished jobs on the worker.
                 format: int32
                 type: integer
+              kubeconfigVersion:
+                description: kubeconfigVersion is the resourceVersion of the Secret
+                  whose kubeconfig is in use.
+                type: string
               scheduling:
                 description: scheduling is Open, Cordoned, Draining or Deleting.
                 type: string

@@ -8,7 +8,7 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
-	"github.com/trainyard-dev/trainyard/internal/cli"
+	"github.com/trainyard-dev/trainyard/cli"
 )
 
 func clusterNamed(name string) *yardv1.WorkerCluster {

@@ -11,7 +11,6 @@ import (
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
 	"github.com/trainyard-dev/trainyard/api"
-	"github.com/trainyard-dev/trainyard/internal/cli/describe"
 )
 
 var _ = Describe("describe", func() {
@@ -48,7 +47,10 @@ var _ = Describe("describe", func() {
 		job := submit(ctx, "too-big", gpus("64"))
 		awaitState(ctx, api.ConditionPending, job)
 		Expect(member.run("describe", job.Name)).To(MatchRegexp(`Why no cluster takes it:\n +east .+\n +west .+`))
-		var report describe.Report
+		var report struct {
+			Reason   string
+			Refusals []struct{ Cluster, Reason string }
+		}
 		Expect(json.Unmarshal([]byte(member.run("describe", job.Name, "-o", "json")), &report)).To(Succeed())
 		Expect(report.Reason).To(Equal(api.ReasonWaitingForCluster))
 		Expect(report.Refusals).To(HaveExactElements(HaveField("Cluster", "east"), HaveField("Cluster", "west")))

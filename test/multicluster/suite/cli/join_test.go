@@ -12,9 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trainyard-dev/trainyard/api"
+	"github.com/trainyard-dev/trainyard/cli"
 	"github.com/trainyard-dev/trainyard/hub/kubeconfig"
-	"github.com/trainyard-dev/trainyard/internal/cli"
-	"github.com/trainyard-dev/trainyard/internal/cli/join"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 )
@@ -34,7 +33,7 @@ var _ = Describe("join and leave", Ordered, func() {
 	issued := func(ctx context.Context) (tokens []string) {
 		GinkgoHelper()
 		var secrets corev1.SecretList
-		Expect(west.Client.List(ctx, &secrets, client.HasLabels{join.LabelTokenFor})).To(Succeed())
+		Expect(west.Client.List(ctx, &secrets, client.HasLabels{api.Prefix + "token-for"})).To(Succeed())
 		for _, secret := range secrets.Items {
 			tokens = append(tokens, string(secret.Data[corev1.ServiceAccountTokenKey]))
 		}

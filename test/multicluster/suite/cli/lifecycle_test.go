@@ -9,7 +9,7 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
-	"github.com/trainyard-dev/trainyard/internal/cli"
+	"github.com/trainyard-dev/trainyard/cli"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/trainyard-dev/trainyard/api"
 	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
-	"github.com/trainyard-dev/trainyard/internal/cli"
+	"github.com/trainyard-dev/trainyard/cli"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 )
 

@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trainyard-dev/trainyard/api"
-	"github.com/trainyard-dev/trainyard/internal/cli"
+	"github.com/trainyard-dev/trainyard/cli"
 	"github.com/trainyard-dev/trainyard/test/multicluster/reporter"
 )
 

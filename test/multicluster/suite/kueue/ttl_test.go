@@ -9,7 +9,7 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
-	"github.com/trainyard-dev/trainyard/internal/queueing"
+	"github.com/trainyard-dev/trainyard/internal/patches"
 	jobsync "github.com/trainyard-dev/trainyard/sync"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
@@ -37,7 +37,7 @@ func expectTTLSurvivesKueue(ctx context.Context, cluster *fleet.Cluster, options
 	Expect(requeue().Spec.TTLSecondsAfterFinished).To(HaveValue(BeEquivalentTo(60)))
 	for _, change := range history.Changes() {
 		Expect(change.Object.Spec.TTLSecondsAfterFinished).To(HaveValue(BeEquivalentTo(60)))
-		Expect(jobsync.SamePatches(queueing.UserPatches(change.Object), queueing.UserPatches(job))).To(BeTrue())
+		Expect(jobsync.SamePatches(patches.UserPatches(change.Object), patches.UserPatches(job))).To(BeTrue())
 	}
 
 	By("letting a person remove it")

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/trainyard-dev/trainyard/api"
+	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/cli/internal/term"
+)
+
+const gpuBarWidth = 16
+
+func newClusters(s *session) *cobra.Command {
+	command := &cobra.Command{
+		Use:               "clusters",
+		Short:             "List the clusters, with the GPUs in use on each",
+		Args:              arguments(),
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	format := addOutput(command, formatWide, formatName)
+	selector := command.Flags().StringP("selector", "l", "", "List only the clusters that a job with this cluster-selector may use")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		wanted, err := labels.Parse(*selector)
+		if err != nil {
+			return usagef("--selector must be a label selector such as region=us-east: %v", err)
+		}
+		hub, err := s.hub()
+		if err != nil {
+			return err
+		}
+		var all yardv1.WorkerClusterList
+		if err := hub.List(command.Context(), &all); err != nil {
+			return err
+		}
+		list := yardv1.WorkerClusterList{Items: []yardv1.WorkerCluster{}}
+		for _, cluster := range all.Items {
+			if wanted.Matches(labels.Merge(cluster.Labels, labels.Set{api.LabelClusterName: cluster.Name})) {
+				cluster.SetGroupVersionKind(yardv1.GroupVersion.WithKind("WorkerCluster"))
+				list.Items = append(list.Items, cluster)
+			}
+		}
+		switch {
+		case format.structured():
+			return format.printer(hub.Scheme()).PrintObj(&list, s.Out)
+		case format.value == formatName:
+			for _, cluster := range list.Items {
+				term.Say(s.Out, "workercluster.%s/%s", yardv1.GroupVersion.Group, cluster.Name)
+			}
+		case len(all.Items) == 0:
+			term.Say(s.ErrOut, "No cluster has joined. Add one with kubectl trainyard join.")
+		case len(list.Items) == 0:
+			term.Say(s.ErrOut, "No cluster matches %s.", wanted)
+		default:
+			return clusterTable(list.Items, format.value == formatWide, time.Now()).Print(s.Out)
+		}
+		return nil
+	}
+	return command
+}
+
+func clusterTable(clusters []yardv1.WorkerCluster, wide bool, now time.Time) *term.Table {
+	var table term.Table
+	header := []string{"NAME", "STATUS", "SCHEDULING", "GPUS IN USE", "JOBS", "AGE"}
+	if wide {
+		header = append(header, "VERSION", "LABELS", "MESSAGE")
+	}
+	table.Row(header...)
+	for i := range clusters {
+		cluster := &clusters[i]
+		status, message := api.ReasonConnecting, ""
+		if ready := meta.FindStatusCondition(cluster.Status.Conditions, api.ConditionReady); ready != nil {
+			if status, message = ready.Reason, ready.Message; ready.Status == metav1.ConditionTrue {
+				status = api.ConditionReady
+			}
+		}
+		row := []string{
+			cluster.Name, status, string(cluster.Scheduling()), gpusInUse(cluster.Status),
+			strconv.Itoa(int(cluster.Status.Jobs)), term.Rough(now.Sub(cluster.CreationTimestamp.Time)),
+		}
+		if wide {
+			row = append(row, cluster.Status.Version, labels.Set(cluster.Labels).String(), message)
+		}
+		table.Row(row...)
+	}
+	return &table
+}
+
+func gpusInUse(status yardv1.WorkerClusterStatus) string {
+	if status.GPUs <= 0 {
+		return ""
+	}
+	used := min(max(status.GPUs-status.FreeGPUs, 0), status.GPUs)
+	return fmt.Sprintf("%s %d/%d", term.Bar(used, status.GPUs, gpuBarWidth), used, status.GPUs)
+}

@@ -1,0 +1,214 @@
+package describe
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
+	"github.com/trainyard-dev/trainyard/cli/internal/term"
+)
+
+// Without wide, a report shows at most this many pods and events.
+const (
+	briefPods   = 20
+	briefEvents = 15
+)
+
+// page is a report as it is being laid out.
+type page struct {
+	strings.Builder
+	*Report
+	wide bool
+	now  time.Time
+}
+
+// Print writes the report for people. With wide, it leaves out no pod or event.
+func (r *Report) Print(w io.Writer, wide bool, now time.Time) error {
+	p := &page{Report: r, wide: wide, now: now}
+	p.field("Name", r.Name)
+	p.field("Namespace", r.Namespace)
+	p.field("Created", p.ago(r.Created.Time))
+	p.field("Runtime", r.Runtime)
+	p.state()
+	p.placement()
+	p.progress()
+	p.field("Deadline", r.Deadline.Summary)
+	p.field("TTL", r.TTL.Summary)
+	p.refusals()
+	p.departures()
+	p.pods()
+	p.volumes()
+	p.events()
+	for _, gap := range r.Gaps {
+		p.WriteByte('\n')
+		term.Say(p, "%s", gap)
+	}
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+func (p *page) field(name, value string) {
+	if name != "" {
+		name += ":"
+	}
+	if value != "" {
+		term.Say(p, "%-12s%s", name, value)
+	}
+}
+
+func (p *page) ago(t time.Time) string { return term.Rough(p.now.Sub(t)) + " ago" }
+
+func (p *page) section(title string, table *term.Table) {
+	table.Indent = "  "
+	p.WriteString("\n" + title + ":\n" + table.String())
+}
+
+func (p *page) state() {
+	if p.State == "" {
+		p.field("State", "New")
+	} else {
+		p.field("State", fmt.Sprintf("%s (%s)", p.State, p.Reason))
+	}
+	if len(p.Refusals) == 0 {
+		p.field("", p.Message)
+	}
+	p.field("", p.Explanation)
+}
+
+func (p *page) placement() {
+	switch at := p.Placement; {
+	case at == nil:
+		p.field("Cluster", "none")
+	case at.Cluster == "":
+		p.field("Cluster", fmt.Sprintf("none (attempt %d)", at.Attempt))
+	default:
+		p.field("Cluster", fmt.Sprintf("%s (attempt %d)", at.Cluster, at.Attempt))
+		if at.Move != nil {
+			p.field("", fmt.Sprintf("leaving it (%s): %s", at.Move.Reason, at.Move.Message))
+		}
+		if at.FenceAfter != nil {
+			p.field("", "may restart elsewhere if the cluster is drained, or silent for "+term.Exact(at.FenceAfter.Duration))
+		}
+	}
+	p.field("Selector", p.ClusterSelector)
+}
+
+func (p *page) progress() {
+	if p.Progress == nil {
+		return
+	}
+	var parts, metrics []string
+	if percent := p.Progress.ProgressPercentage; percent != nil {
+		parts = append(parts, fmt.Sprintf("%s %d%%", term.Bar(int64(*percent), 100, 20), *percent))
+	}
+	if seconds := p.Progress.EstimatedRemainingSeconds; seconds != nil && *seconds > 0 {
+		parts = append(parts, term.Rough(time.Duration(*seconds)*time.Second)+" to go")
+	}
+	if at := p.Progress.LastUpdatedTime; !at.IsZero() {
+		parts = append(parts, "reported "+p.ago(at.Time))
+	}
+	for _, metric := range p.Progress.Metrics {
+		metrics = append(metrics, metric.Name+"="+metric.Value)
+	}
+	p.field("Progress", strings.Join(parts, ", "))
+	p.field("Metrics", strings.Join(metrics, "  "))
+}
+
+func (p *page) refusals() {
+	if len(p.Refusals) == 0 {
+		return
+	}
+	var table term.Table
+	for _, refusal := range p.Refusals {
+		table.Row(refusal.Cluster, refusal.Reason)
+	}
+	p.section("Why no cluster takes it", &table)
+}
+
+func (p *page) departures() {
+	if p.Placement == nil || len(p.Placement.Departures) == 0 {
+		return
+	}
+	var table term.Table
+	table.Row("CLUSTER", "LEFT", "REASON", "MESSAGE")
+	for _, left := range p.Placement.Departures {
+		table.Row(left.Cluster, p.ago(left.Time.Time), left.Reason, left.Message)
+	}
+	p.section("Earlier attempts", &table)
+}
+
+func (p *page) pods() {
+	if len(p.Pods) == 0 {
+		return
+	}
+	pods, title := p.Pods, "Pods"
+	if !p.wide && len(pods) > briefPods {
+		pods = slices.SortedStableFunc(slices.Values(pods), func(a, b logsv1.Pod) int { return cmp.Compare(health(a), health(b)) })[:briefPods]
+		title = fmt.Sprintf("Pods (%d of %d, troubled ones first; -o wide shows all)", briefPods, len(p.Pods))
+	}
+	var table term.Table
+	table.Row("NAME", "STATUS", "RESTARTS", "AGE", "NODE", "MESSAGE")
+	for _, pod := range pods {
+		restarts := 0
+		for _, container := range pod.Containers {
+			restarts += int(container.Restarts)
+		}
+		table.Row(pod.Name, pod.Status, strconv.Itoa(restarts), term.Rough(p.now.Sub(pod.Created.Time)), pod.Node, pod.Message)
+	}
+	p.section(title, &table)
+}
+
+// health is lowest for the pods that most need a look.
+func health(pod logsv1.Pod) int {
+	switch {
+	case pod.Phase == corev1.PodFailed:
+		return 0
+	case pod.Phase != corev1.PodSucceeded && pod.Status != string(corev1.PodRunning):
+		return 1
+	}
+	return 2
+}
+
+func (p *page) volumes() {
+	if len(p.Volumes) == 0 {
+		return
+	}
+	var table term.Table
+	table.Row("CLAIM", "STATUS", "SIZE", "CLASS", "WHEN THE JOB GOES")
+	for _, volume := range p.Volumes {
+		fate := "kept"
+		if volume.DeletedWithJob {
+			fate = "deleted"
+		}
+		table.Row(volume.Claim, string(volume.Phase), volume.Size, volume.StorageClass, fate)
+	}
+	p.section("Volumes", &table)
+}
+
+func (p *page) events() {
+	if len(p.Events) == 0 {
+		return
+	}
+	events, title := p.Events, "Worker events"
+	if !p.wide && len(events) > briefEvents {
+		events = events[len(events)-briefEvents:]
+		title = fmt.Sprintf("Worker events (the last %d; -o wide shows more)", briefEvents)
+	}
+	var table term.Table
+	table.Row("AGE", "TYPE", "REASON", "OBJECT", "MESSAGE")
+	for _, event := range events {
+		age := term.Rough(p.now.Sub(event.Time.Time))
+		if event.Count > 1 {
+			age += fmt.Sprintf(" (x%d)", event.Count)
+		}
+		table.Row(age, event.Type, event.Reason, event.Object, event.Message)
+	}
+	p.section(title, &table)
+}

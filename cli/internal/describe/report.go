@@ -1,0 +1,123 @@
+// Package describe says what a job is doing and why, for `kubectl trainyard describe`.
+package describe
+
+import (
+	"context"
+	"regexp"
+	"strings"
+	"time"
+
+	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/cli/internal/remote"
+	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/settings"
+)
+
+// noCluster starts the message of a job that fits nowhere. Each cluster's reason follows.
+const noCluster = "no cluster can take the job: "
+
+var clusterReason = regexp.MustCompile(`^([a-z0-9][-a-z0-9.]*): (.*)$`)
+
+// Report is all that describe shows. Its JSON form is what -o json prints.
+type Report struct {
+	Namespace string      `json:"namespace"`
+	Name      string      `json:"name"`
+	Created   metav1.Time `json:"created"`
+	Runtime   string      `json:"runtime"`
+
+	State   string `json:"state,omitempty"`
+	Reason  string `json:"reason,omitempty"`
+	Message string `json:"message,omitempty"`
+	// Explanation is what the reason means, and what to do about it.
+	Explanation string `json:"explanation,omitempty"`
+	// Refusals are why each cluster cannot take a job that waits.
+	Refusals []Refusal `json:"refusals,omitempty"`
+
+	Placement       *trainerv1.Placement    `json:"placement,omitempty"`
+	ClusterSelector string                  `json:"clusterSelector,omitempty"`
+	Progress        *upstream.TrainerStatus `json:"progress,omitempty"`
+	Deadline        Limit                   `json:"deadline"`
+	TTL             Limit                   `json:"ttl"`
+
+	Pods    []logsv1.Pod    `json:"pods,omitempty"`
+	Volumes []logsv1.Volume `json:"volumes,omitempty"`
+	Events  []logsv1.Event  `json:"events,omitempty"`
+	// Gaps say what could not be read.
+	Gaps []string `json:"gaps,omitempty"`
+}
+
+// Refusal is one cluster's reason not to take a job.
+type Refusal struct {
+	Cluster string `json:"cluster"`
+	Reason  string `json:"reason"`
+}
+
+// Gather reads a job and what belongs to it. Only the job itself must be readable.
+func Gather(ctx context.Context, hub *remote.Cluster, key client.ObjectKey, now time.Time) (*Report, error) {
+	job, err := hub.Job(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	runtime, err := hub.Runtime(ctx, job)
+	report := newReport(job, runtime, err == nil, now)
+	if err != nil {
+		report.Gaps = append(report.Gaps, "The runtime's defaults could not be read: "+err.Error())
+	}
+	if report.Placement == nil || report.Placement.Cluster == "" {
+		return report, nil
+	}
+	pods, err := hub.Pods(ctx, key)
+	if err != nil {
+		report.Gaps = append(report.Gaps, "Pods, volumes and worker events could not be read: "+err.Error())
+		return report, nil
+	}
+	if report.Pods, report.Volumes = pods.Pods, pods.Volumes; pods.Truncated {
+		report.Gaps = append(report.Gaps, "The job has more pods or volumes than are listed.")
+	}
+	if events, err := hub.WorkerEvents(ctx, key); err != nil {
+		report.Gaps = append(report.Gaps, "Worker events could not be read: "+err.Error())
+	} else {
+		report.Events = events.Events
+	}
+	return report, nil
+}
+
+func newReport(job *trainerv1.TrainJob, runtime *trainerv1.TrainingRuntime, runtimeKnown bool, now time.Time) *Report {
+	state := lifecycle.Current(job)
+	// The job's state tells of an annotation that cannot be read.
+	options, _ := settings.Of(job, runtime)
+	return &Report{
+		Namespace: job.Namespace, Name: job.Name, Created: job.CreationTimestamp,
+		Runtime: ptr.Deref(job.Spec.RuntimeRef.Kind, trainerv1.ClusterTrainingRuntimeKind) + "/" + job.Spec.RuntimeRef.Name,
+		State:   state.Type, Reason: state.Reason, Message: state.Message,
+		Explanation: explain(job, state), Refusals: refusals(state.Message),
+		Placement: job.Status.Placement, ClusterSelector: options.Selector.String(), Progress: job.Status.TrainerStatus,
+		Deadline: deadlineOf(job, runtime, runtimeKnown, now), TTL: TTLOf(job, runtime, runtimeKnown, now),
+	}
+}
+
+// refusals splits the message of a job that fits nowhere. A reason may itself hold a semicolon.
+func refusals(message string) []Refusal {
+	reasons, found := strings.CutPrefix(message, noCluster)
+	if !found {
+		return nil
+	}
+	var list []Refusal
+	for part := range strings.SplitSeq(reasons, "; ") {
+		switch match := clusterReason.FindStringSubmatch(part); {
+		case match != nil:
+			list = append(list, Refusal{Cluster: match[1], Reason: match[2]})
+		case len(list) == 0:
+			return nil
+		default:
+			list[len(list)-1].Reason += "; " + part
+		}
+	}
+	return list
+}

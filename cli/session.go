@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/cli/internal/remote"
+	"github.com/trainyard-dev/trainyard/internal/version"
+)
+
+// session is what all commands share: the streams, and kubectl's flags, which choose the hub.
+type session struct {
+	genericiooptions.IOStreams
+	flags *genericclioptions.ConfigFlags
+	// started is true once cobra has accepted the command line.
+	started bool
+}
+
+func (s *session) hub() (*remote.Cluster, error) { return s.connect(s.flags.ToRawKubeConfigLoader()) }
+
+func (s *session) connect(loader clientcmd.ClientConfig) (*remote.Cluster, error) {
+	// With no kubeconfig at all, the loader would fall back on localhost:8080.
+	if file, err := loader.RawConfig(); err == nil && len(file.Clusters) == 0 && *s.flags.APIServer == "" {
+		if _, err := rest.InClusterConfig(); err != nil {
+			return nil, errors.New("found no kubeconfig; set KUBECONFIG or give --kubeconfig")
+		}
+	}
+	config, err := loader.ClientConfig()
+	if err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	config.UserAgent, config.QPS = "kubectl-trainyard/"+version.Version, -1
+	config.WarningHandler = rest.NewWarningWriter(s.ErrOut, rest.WarningWriterOptions{Deduplicate: true})
+	return remote.Connect(config)
+}
+
+func (s *session) namespace() (string, error) {
+	namespace, _, err := s.flags.ToRawKubeConfigLoader().Namespace()
+	if err != nil {
+		return "", fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	if len(validation.IsDNS1123Label(namespace)) > 0 {
+		return "", usagef("%q cannot name a namespace", namespace)
+	}
+	return namespace, nil
+}
+
+// job returns the hub and the key of the job that an argument names.
+func (s *session) job(argument string) (*remote.Cluster, client.ObjectKey, error) {
+	name, err := objectName("trainjob", argument)
+	if err != nil {
+		return nil, client.ObjectKey{}, err
+	}
+	hub, err := s.hub()
+	if err != nil {
+		return nil, client.ObjectKey{}, err
+	}
+	namespace, err := s.namespace()
+	return hub, client.ObjectKey{Namespace: namespace, Name: name}, err
+}
+
+// cluster returns the hub and the WorkerCluster that an argument names.
+func (s *session) cluster(ctx context.Context, argument string) (*remote.Cluster, *yardv1.WorkerCluster, error) {
+	name, err := objectName("workercluster", argument)
+	if err != nil {
+		return nil, nil, err
+	}
+	hub, err := s.hub()
+	if err != nil {
+		return nil, nil, err
+	}
+	cluster, err := hub.WorkerCluster(ctx, name)
+	return hub, cluster, err
+}
+
+// objectName reads a name, alone or after its kind as `kubectl get -o name` prints it.
+func objectName(kind, argument string) (string, error) {
+	name := argument
+	if prefix, rest, found := strings.Cut(argument, "/"); found {
+		if resource, _, _ := strings.Cut(strings.ToLower(prefix), "."); resource == kind || resource == kind+"s" {
+			name = rest
+		}
+	}
+	if len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return "", usagef("%q cannot name a %s", argument, kind)
+	}
+	return name, nil
+}
+
+// arguments accepts exactly the arguments named.
+func arguments(names ...string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		switch {
+		case len(args) < len(names):
+			return fmt.Errorf("missing %s", strings.Join(names[len(args):], " and "))
+		case len(args) > len(names):
+			return fmt.Errorf("unexpected argument %q", args[len(names)])
+		}
+		return nil
+	}
+}
+
+// workerFlags choose a worker, for the commands that an administrator of both clusters runs.
+type workerFlags struct{ context, kubeconfig string }
+
+func (w *workerFlags) addTo(s *session, command *cobra.Command, purpose string) {
+	command.Flags().StringVar(&w.context, "worker-context", "", "The kubeconfig context of the worker, "+purpose)
+	command.Flags().StringVar(&w.kubeconfig, "worker-kubeconfig", "", "The worker's kubeconfig file, if it is not the hub's")
+	completeFlag(command, "worker-context", s.completeContexts)
+}
+
+func (w *workerFlags) given() bool { return w.context != "" || w.kubeconfig != "" }
+
+// connect takes none of kubectl's flags but --kubeconfig: the rest are the hub's credentials.
+func (w *workerFlags) connect(s *session) (*remote.Cluster, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	if rules.ExplicitPath = w.kubeconfig; w.kubeconfig == "" {
+		rules.ExplicitPath = *s.flags.KubeConfig
+	}
+	worker, err := s.connect(clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: w.context}))
+	if err != nil {
+		return nil, fmt.Errorf("for the worker: %w", err)
+	}
+	return worker, nil
+}

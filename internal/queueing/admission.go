@@ -1,0 +1,84 @@
+package queueing
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
+	"sigs.k8s.io/kueue/pkg/controller/constants"
+
+	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/patches"
+)
+
+// Admission is how this cluster's Kueue sees a job.
+type Admission struct {
+	Installed bool
+	// Workload is nil if Kueue has made none for the job.
+	Workload *kueue.Workload
+}
+
+// WhySuspended returns the state of a job whose spec.suspend is true.
+func (a Admission) WhySuspended(job *trainerv1.TrainJob) lifecycle.State {
+	queue, workload := Queue(job), a.Workload
+	switch {
+	case workload == nil && queue == "":
+		return lifecycle.Suspended(api.ReasonSuspended, "the job is suspended; set spec.suspend to false to resume it")
+	case !a.Installed:
+		return lifecycle.Suspended(api.ReasonSuspended, fmt.Sprintf(
+			"the job is suspended and names queue %q, but Kueue is not installed in this cluster, so nothing will resume it; set spec.suspend to false", queue))
+	case !slices.ContainsFunc(job.Spec.RuntimePatches, patches.IsKueue):
+		// Kueue adds its patch only on creation. Without one it may reserve quota, but cannot start the job.
+		return lifecycle.Suspended(api.ReasonSuspended, fmt.Sprintf(
+			"the job is suspended and names queue %q, but lacks the runtime patch that Kueue adds to a new job, so nothing will resume it; "+
+				"check that Kueue's TrainJob integration is on, and submit the job again", queue))
+	case workload == nil:
+		return lifecycle.Suspended(api.ReasonWaitingForQuota, awaitingWorkload(job))
+	case !ptr.Deref(workload.Spec.Active, true) && workload.Annotations[api.AnnotationDeactivated] == "":
+		return lifecycle.Suspended(api.ReasonSuspended, fmt.Sprintf(
+			"Kueue's Workload %s is deactivated%s; set its spec.active to true to queue the job again", workload.Name, explain(workload)))
+	}
+	return lifecycle.Suspended(api.ReasonWaitingForQuota, "waiting in queue "+cmp.Or(string(workload.Spec.QueueName), queue)+explain(workload))
+}
+
+// awaitingWorkload names the priority class, since Kueue makes no Workload while that is missing.
+func awaitingWorkload(job *trainerv1.TrainJob) string {
+	message := "waiting for Kueue to add the job to queue " + Queue(job)
+	if class := job.Labels[constants.WorkloadPriorityClassLabel]; class != "" {
+		message += ", which needs the WorkloadPriorityClass " + class
+	}
+	return message
+}
+
+// explain passes Kueue's own words on, as its reasons differ between releases.
+func explain(workload *kueue.Workload) string {
+	var causes []string
+	conditions := workload.Status.Conditions
+	evicted := meta.FindStatusCondition(conditions, kueue.WorkloadEvicted)
+	isEvicted := evicted != nil && evicted.Status == metav1.ConditionTrue
+	if isEvicted {
+		causes = append(causes, fmt.Sprintf("evicted (%s): %s", evicted.Reason, evicted.Message))
+	}
+	switch reserved := meta.FindStatusCondition(conditions, kueue.WorkloadQuotaReserved); {
+	case reserved == nil || isEvicted && reserved.Message == evicted.Message:
+	case reserved.Status == metav1.ConditionFalse:
+		causes = append(causes, reserved.Message)
+	default:
+		for _, check := range workload.Status.AdmissionChecks {
+			if check.State != kueue.CheckStateReady {
+				causes = append(causes, strings.TrimSuffix(fmt.Sprintf("admission check %s is %s: %s", check.Name, check.State, check.Message), ": "))
+			}
+		}
+	}
+	if len(causes) == 0 {
+		return ""
+	}
+	return ": " + strings.Join(causes, "; ")
+}
