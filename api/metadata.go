@@ -25,6 +25,8 @@ const (
 	LabelPropagate = Prefix + "propagate"
 	// AnnotationForceDelete, set to "true" on a WorkerCluster, makes its deletion give up its jobs.
 	AnnotationForceDelete = Prefix + "force-delete"
+	// LabelRestoreName is Velero's mark on what it restores. A job with it looks for its run before it starts.
+	LabelRestoreName = "velero.io/restore-name"
 )
 
 // Marks that only the hub may put on objects in a worker.
@@ -66,6 +68,8 @@ const (
 	AnnotationMadeFor = Prefix + "made-for"
 	// AnnotationDeactivated marks a Workload that the worker deactivated, and so may reactivate.
 	AnnotationDeactivated = Prefix + "deactivated"
+	// AnnotationState, on a job's event, is the type of the condition that the event announces.
+	AnnotationState = Prefix + "state"
 	// FinalizerCopies keeps a WorkerCluster until the hub has no copy left there.
 	FinalizerCopies = Prefix + "copies"
 )

@@ -14,8 +14,7 @@ package hub
 // +kubebuilder:rbac:groups=trainyard.dev,resources=workerclusters/status,verbs=update
 // +kubebuilder:rbac:groups="",resources=namespaces;secrets,verbs=get;list;watch
 // +kubebuilder:rbac:groups=scheduling.k8s.io,resources=priorityclasses,verbs=get;list;watch
-// +kubebuilder:rbac:groups=kueue.x-k8s.io,resources=workloads,verbs=list;watch
-// +kubebuilder:rbac:groups=kueue.x-k8s.io,resources=workloadpriorityclasses,verbs=get
+// +kubebuilder:rbac:groups=kueue.x-k8s.io,resources=workloads;workloadpriorityclasses,verbs=list;watch
 
 // Leader election, and looking for another TrainJob controller.
 // +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,verbs=list

@@ -7,6 +7,7 @@ import (
 
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -122,4 +123,36 @@ func TestWhatAWorkerReportsIsBounded(t *testing.T) {
 	g.Expect(job.Status.JobsStatus).To(Equal([]upstream.JobStatus{{Name: "node", Active: zero, Ready: zero, Succeeded: zero, Failed: zero, Suspended: zero}}))
 	g.Expect(job.Status.TrainerStatus.ProgressPercentage).To(HaveValue(BeEquivalentTo(100)))
 	g.Expect(job.Status.TrainerStatus.Metrics).To(And(HaveLen(256), HaveEach(upstream.Metric{Name: strings.Repeat("é", 64), Value: " [2J"})))
+}
+
+func TestALiftedHoldIsNotTakenForSomeoneElsesSuspension(t *testing.T) {
+	for _, c := range []struct {
+		message, want string
+		held          bool
+	}{
+		{"in any words", lifecycle.StartingMessage, true},
+		{jobsync.HeldMessage, lifecycle.StartingMessage, false},
+		{"set spec.suspend to false", "set spec.suspend to false", false},
+	} {
+		jobCopy := hubJob()
+		jobCopy.Status.Execution = &trainerv1.Execution{Held: c.held}
+		lifecycle.Enter(jobCopy, lifecycle.Suspended(api.ReasonSuspended, c.message), time.Time{})
+		NewWithT(t).Expect(jobsync.StateOf(jobCopy, "east")).To(Equal(lifecycle.Pending(api.ReasonStarting, "on east: "+c.want)))
+	}
+}
+
+func TestEachCopyOwnsAPropagatedObjectOnce(t *testing.T) {
+	g, named := NewWithT(t), metav1.ObjectMeta{Namespace: "team", Name: "x", Labels: map[string]string{"team": "a", api.LabelPropagate: "true"}}
+	first, second := jobsync.CopyOf(hubJob(), jobsync.Target{Hub: "hub"}), jobsync.CopyOf(hubJob(), jobsync.Target{Hub: "hub"})
+	first.UID, second.UID = "first", "second"
+	secret := &corev1.Secret{ObjectMeta: named, Type: corev1.SecretTypeTLS, Data: map[string][]byte{"key": {1}}}
+	sent := jobsync.Propagated(secret, &corev1.Secret{}, first)
+	for _, jobCopy := range []*trainerv1.TrainJob{second, first} {
+		sent = jobsync.Propagated(secret, sent, jobCopy)
+	}
+	g.Expect(sent).To(And(HaveField("Type", secret.Type), HaveField("Data", secret.Data), HaveField("Labels", map[string]string{"team": "a", api.LabelHub: "hub"})))
+	g.Expect(sent.GetOwnerReferences()).To(HaveExactElements(HaveField("UID", first.UID), HaveField("UID", second.UID)))
+
+	config := &corev1.ConfigMap{ObjectMeta: named, Data: map[string]string{"rate": "1"}}
+	g.Expect(jobsync.Propagated(config, &corev1.ConfigMap{Data: map[string]string{"old": "x"}}, first)).To(HaveField("Data", config.Data))
 }

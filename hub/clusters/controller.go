@@ -3,8 +3,6 @@ package clusters
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -23,7 +21,6 @@ import (
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/requeue"
-	"github.com/trainyard-dev/trainyard/internal/text"
 	"github.com/trainyard-dev/trainyard/internal/watch"
 )
 
@@ -34,8 +31,6 @@ const (
 	// figuresPeriod is the least time between two writes that change only counts.
 	figuresPeriod   = time.Second
 	deletionRecheck = 2 * time.Second
-	// forceGrace covers a pod's default grace period. A job that is seen to stop need not wait out the fence.
-	forceGrace = 45 * time.Second
 )
 
 // Controller writes each WorkerCluster's status, and lets it go once it holds no copy.
@@ -87,9 +82,9 @@ func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (
 		c.counted.Delete(request.Name)
 		return reconcile.Result{}, nil
 	}
-	alarm := &lifecycle.Alarm{Now: time.Now()}
+	alarm := &lifecycle.Alarm{Now: c.Fleet.clock.Now()}
 	err := client.IgnoreNotFound(c.reconcile(ctx, m, alarm))
-	return requeue.Result(ctx, time.Now(), alarm.Next(), err)
+	return requeue.Result(ctx, c.Fleet.clock.Now(), alarm.Next(), err)
 }
 
 func (c *Controller) reconcile(ctx context.Context, m *Member, alarm *lifecycle.Alarm) error {
@@ -98,7 +93,7 @@ func (c *Controller) reconcile(ctx context.Context, m *Member, alarm *lifecycle.
 		return c.patchFinalizers(ctx, m.Object, object)
 	}
 
-	setStatus(object, m, int(object.Status.Jobs))
+	setStatus(object, m)
 	was, now := &m.Object.Status, &object.Status
 	urgent := was.Identity != now.Identity || was.Scheduling != now.Scheduling || !equality.Semantic.DeepEqual(was.Conditions, now.Conditions)
 	if last, known := c.counted.Load(m.Name()); known && !urgent && !alarm.Passed(last.(time.Time).Add(figuresPeriod)) {
@@ -109,14 +104,24 @@ func (c *Controller) reconcile(ctx context.Context, m *Member, alarm *lifecycle.
 	watch.EachJob(ctx, c.Client, func(*trainerv1.TrainJob) { now.Jobs++ }, client.MatchingFields{ByCluster: m.Name()})
 
 	if object.DeletionTimestamp != nil {
-		waitsFor := c.obstacleToDeletion(ctx, m, int(now.Jobs))
-		if waitsFor == nil {
+		var forcedFor time.Duration
+		if m.Forced() {
+			since, _ := c.forced.LoadOrStore(object.UID, alarm.Now)
+			forcedFor = alarm.Now.Sub(since.(time.Time))
+		}
+		copies, err := c.liveCopies(ctx, m)
+		switch waitsFor := obstacleToDeletion(m, copies, int(now.Jobs), forcedFor); {
+		case errors.Is(err, ErrBusy):
+		case err != nil:
+			setCondition(object, api.ConditionDeleting, metav1.ConditionTrue, m.Connection.diagnose(err))
+		case waitsFor != nil:
+			setCondition(object, api.ConditionDeleting, metav1.ConditionTrue, *waitsFor)
+		default:
 			c.forced.Delete(object.UID)
 			controllerutil.RemoveFinalizer(object, api.FinalizerCopies)
 			object.Status = *was
 			return c.patchFinalizers(ctx, m.Object, object)
 		}
-		setCondition(object, api.ConditionDeleting, metav1.ConditionTrue, *waitsFor)
 		alarm.In(deletionRecheck)
 	}
 	if equality.Semantic.DeepEqual(was, now) {
@@ -132,45 +137,18 @@ func (c *Controller) patchFinalizers(ctx context.Context, before, after *yardv1.
 	return c.Client.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }
 
-// obstacleToDeletion returns nil once the cluster may go. The dispatcher removes the copies on a
-// cluster that is forced.
-func (c *Controller) obstacleToDeletion(ctx context.Context, m *Member, jobs int) *Finding {
-	force := fmt.Sprintf("to give them up, run kubectl trainyard leave %s --force", m.Name())
-	switch {
-	case m.Object.Status.Identity == "":
-		return nil
-	case m.Connection == nil && m.Forced() && m.Health.Reason != api.ReasonConnecting:
-		return nil
-	case m.Connection == nil:
-		return &Finding{api.ReasonUnreachable, "the worker cannot be asked whether it still holds jobs of this hub; " + force}
+// liveCopies lists this hub's copies on a worker, if that can be asked.
+func (c *Controller) liveCopies(ctx context.Context, m *Member) ([]metav1.PartialObjectMetadata, error) {
+	if m.Connection == nil {
+		return nil, nil
 	}
-
+	// A deletion is looked at again soon in any case, so it needs no waking.
+	if err := m.Connection.Enter(client.ObjectKey{Name: m.Name()}, func(client.ObjectKey) {}); err != nil {
+		return nil, err
+	}
+	defer m.Connection.Leave()
 	var copies metav1.PartialObjectMetadataList
 	copies.SetGroupVersionKind(trainerv1.GroupVersion.WithKind(trainerv1.TrainJobKind + "List"))
-	if err := m.Connection.Client.List(ctx, &copies, client.MatchingLabels{api.LabelHub: string(c.Fleet.Hub)}); err != nil {
-		return m.Connection.diagnose(err)
-	}
-	var names []string
-	for i := range copies.Items {
-		// Force does not wait for copies that are on their way out, or that the hub may no longer delete.
-		item := &copies.Items[i]
-		if !m.Forced() || item.DeletionTimestamp == nil && (m.Report == nil || slices.Contains(m.Report.Namespaces, item.Namespace)) {
-			names = append(names, item.Namespace+"/"+item.Name)
-		}
-	}
-	switch {
-	case len(names) > 0:
-		return &Finding{api.ReasonCopiesRemain, fmt.Sprintf("the worker still holds %s of this hub (%s), which go when the jobs are deleted; %s",
-			text.Count(len(names), "job"), text.Line(text.List(names, 5), 700), force)}
-	case jobs > 0 && !m.Forced():
-		return &Finding{api.ReasonCopiesRemain, fmt.Sprintf("waiting for %s to leave; %s", text.Count(jobs, "job"), force)}
-	case jobs > 0 && c.forcedFor(m) < forceGrace:
-		return &Finding{api.ReasonCopiesRemain, fmt.Sprintf("waiting up to %s for the pods of %s to stop", forceGrace, text.Count(jobs, "job"))}
-	}
-	return nil
-}
-
-func (c *Controller) forcedFor(m *Member) time.Duration {
-	since, _ := c.forced.LoadOrStore(m.Object.UID, time.Now())
-	return time.Since(since.(time.Time))
+	err := m.Connection.Client.List(ctx, &copies, client.MatchingLabels{api.LabelHub: string(c.Fleet.Hub)})
+	return copies.Items, err
 }

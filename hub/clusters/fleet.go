@@ -5,7 +5,6 @@ package clusters
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -14,16 +13,16 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/cluster"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/multicluster-runtime/pkg/multicluster"
 
 	"github.com/trainyard-dev/trainyard/api"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/hub/internal/dial"
 	"github.com/trainyard-dev/trainyard/internal/requeue"
-	"github.com/trainyard-dev/trainyard/internal/text"
 	"github.com/trainyard-dev/trainyard/internal/watch"
 )
 
@@ -34,6 +33,8 @@ type Fleet struct {
 
 	mgr       manager.Manager
 	namespace string
+	clock     clock.WithTicker
+	indexes   indexes
 	listeners []func(before, after *Member)
 	loaded    chan struct{}
 	// members is sorted by name, and replaced whole.
@@ -47,26 +48,15 @@ type Fleet struct {
 	renewals map[types.UID]time.Time
 }
 
-var (
-	_ multicluster.Provider         = (*Fleet)(nil)
-	_ multicluster.ProviderRunnable = (*Fleet)(nil)
-)
-
 // NewFleet returns the fleet of a hub whose kubeconfig Secrets are in namespace.
 func NewFleet(ctx context.Context, mgr manager.Manager, namespace string) (*Fleet, error) {
-	hub, err := identityOf(ctx, mgr.GetAPIReader())
+	hub, err := dial.IdentityOf(ctx, mgr.GetAPIReader())
 	if err != nil {
 		return nil, fmt.Errorf("reading the hub's identity: %w", err)
 	}
-	f := &Fleet{Hub: hub, mgr: mgr, namespace: namespace, loaded: make(chan struct{}), renewals: map[types.UID]time.Time{}}
+	f := &Fleet{Hub: hub, mgr: mgr, namespace: namespace, clock: clock.RealClock{}, loaded: make(chan struct{}), renewals: map[types.UID]time.Time{}}
 	f.members.Store(new([]*Member))
 	return f, nil
-}
-
-func identityOf(ctx context.Context, live client.Reader) (types.UID, error) {
-	var system corev1.Namespace
-	err := live.Get(ctx, client.ObjectKey{Name: "kube-system"}, &system)
-	return system.UID, err
 }
 
 // OnChange registers a listener, before the manager starts. Before is nil for a new member, and
@@ -124,26 +114,13 @@ func (f *Fleet) LastRenewal(identity types.UID) time.Time {
 func (f *Fleet) noteRenewal(identity types.UID) {
 	f.contacts.Lock()
 	defer f.contacts.Unlock()
-	f.renewals[identity] = time.Now()
-}
-
-// Get implements multicluster.Provider.
-func (f *Fleet) Get(_ context.Context, name multicluster.ClusterName) (cluster.Cluster, error) {
-	if m := f.Member(name.String()); m != nil && m.Connection != nil {
-		return m.Connection.cluster, nil
-	}
-	return nil, multicluster.ErrClusterNotFound
-}
-
-// IndexField implements multicluster.Provider. Copies are only ever looked up by name.
-func (*Fleet) IndexField(context.Context, client.Object, string, client.IndexerFunc) error {
-	return errors.ErrUnsupported
+	f.renewals[identity] = f.clock.Now()
 }
 
 // Start implements multicluster.ProviderRunnable. It runs on the leader only.
 func (f *Fleet) Start(ctx context.Context, aware multicluster.Aware) error {
 	f.contacts.Lock()
-	f.leading = time.Now()
+	f.leading = f.clock.Now()
 	f.contacts.Unlock()
 
 	changed := requeue.NewSignal()
@@ -152,7 +129,7 @@ func (f *Fleet) Start(ctx context.Context, aware multicluster.Aware) error {
 			return err
 		}
 	}
-	links := map[string]*link{}
+	connectors := map[string]*connector{}
 	var running sync.WaitGroup
 	defer running.Wait()
 	for loaded := sync.OnceFunc(func() { close(f.loaded) }); ; {
@@ -160,10 +137,10 @@ func (f *Fleet) Start(ctx context.Context, aware multicluster.Aware) error {
 		if err := f.mgr.GetClient().List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
 			return ignoreIfDone(ctx, err)
 		}
-		// Every stored identity is known before any link starts, so that no newcomer can claim one.
-		for _, l := range f.follow(ctx, list.Items, links) {
-			linkCtx := log.IntoContext(l.ctx, log.FromContext(ctx).WithValues("cluster", l.name))
-			running.Go(func() { l.run(linkCtx, aware) })
+		// Every stored identity is known before any connector starts, so that no newcomer can claim one.
+		for _, n := range f.follow(ctx, list.Items, connectors) {
+			clusterCtx := log.IntoContext(n.ctx, log.FromContext(ctx).WithValues("cluster", n.name))
+			running.Go(func() { n.run(clusterCtx, aware) })
 		}
 		loaded()
 		select {
@@ -181,45 +158,45 @@ func ignoreIfDone(ctx context.Context, err error) error {
 	return err
 }
 
-// follow brings members and links in line with the WorkerClusters, and returns the links to start.
-func (f *Fleet) follow(ctx context.Context, objects []yardv1.WorkerCluster, links map[string]*link) (added []*link) {
+// follow brings members and connectors in line with the WorkerClusters, and returns the connectors to start.
+func (f *Fleet) follow(ctx context.Context, objects []yardv1.WorkerCluster, connectors map[string]*connector) (added []*connector) {
 	f.changing.Lock()
 	defer f.changing.Unlock()
 	current := map[types.UID]bool{}
 	for i := range objects {
 		current[objects[i].UID] = true
 	}
-	for name, l := range links {
-		if !current[l.uid] {
-			l.stop()
-			delete(links, name)
+	for name, n := range connectors {
+		if !current[n.uid] {
+			n.stop()
+			delete(connectors, name)
 			f.store(name, nil)
 		}
 	}
 	for i := range objects {
 		object := &objects[i]
-		if links[object.Name] == nil {
-			links[object.Name] = newLink(ctx, f, object)
-			added = append(added, links[object.Name])
+		if connectors[object.Name] == nil {
+			connectors[object.Name] = newConnector(ctx, f, object)
+			added = append(added, connectors[object.Name])
 			connecting := Finding{api.ReasonConnecting, "connecting to the worker"}
-			f.store(object.Name, &Member{Object: object, Identity: object.Status.Identity, LastHeard: time.Now(), Health: connecting, Kubeconfig: connecting})
+			f.store(object.Name, &Member{Object: object, Identity: object.Status.Identity, LastHeard: f.clock.Now(), Health: connecting, Kubeconfig: connecting})
 		} else if m := *f.Member(object.Name); m.Object.ResourceVersion != object.ResourceVersion {
 			m.Object = object
 			f.store(object.Name, &m)
 		}
-		links[object.Name].changed.Raise()
+		connectors[object.Name].changed.Raise()
 	}
 	return added
 }
 
-// update changes the member that a link belongs to, if it still exists.
-func (f *Fleet) update(l *link, change func(*Member)) {
+// update changes the member that a connector belongs to, if it still exists.
+func (f *Fleet) update(n *connector, change func(*Member)) {
 	f.changing.Lock()
 	defer f.changing.Unlock()
-	if before := f.Member(l.name); before != nil && before.Object.UID == l.uid {
+	if before := f.Member(n.name); before != nil && before.Object.UID == n.uid {
 		after := *before
 		if change(&after); after != *before {
-			f.store(l.name, &after)
+			f.store(n.name, &after)
 		}
 	}
 }
@@ -241,18 +218,13 @@ func (f *Fleet) store(name string, after *Member) {
 	}
 }
 
-// claim ties a link's name to the cluster that it reached, unless either is taken.
-func (f *Fleet) claim(l *link, identity types.UID) (err error) {
+// claim ties a connector's name to the cluster that it reached, unless another name has that.
+func (f *Fleet) claim(n *connector, identity types.UID) (err error) {
 	err = context.Canceled
-	f.update(l, func(m *Member) {
-		switch other := f.Identified(l.name, identity); {
-		case m.Identity != "" && m.Identity != identity:
-			err = &Finding{api.ReasonIdentityChanged, fmt.Sprintf(
-				"the kubeconfig leads to cluster %s, but this name belongs to cluster %s; restore the kubeconfig, or force-delete this WorkerCluster and register the new cluster",
-				text.Line(string(identity), 64), m.Identity)}
-		case other != nil && other.Name() != l.name:
-			err = &Finding{api.ReasonDuplicateCluster, fmt.Sprintf("this cluster is already registered as %s; delete one of the two WorkerClusters", other.Name())}
-		default:
+	f.update(n, func(m *Member) {
+		if other := f.Identified(n.name, identity); other != nil && other.Name() != n.name {
+			err = &dial.Error{Reason: api.ReasonDuplicateCluster, Message: fmt.Sprintf("this cluster is already registered as %s; delete one of the two WorkerClusters", other.Name())}
+		} else {
 			m.Identity, err = identity, nil
 		}
 	})

@@ -14,13 +14,13 @@ import (
 )
 
 // renew echoes a heartbeat in this hub's Lease on the worker, which fences jobs by its age.
-func (l *link) renew(ctx context.Context, c *Connection, report *yardv1.WorkerReportStatus) error {
-	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: report.LeaseNamespace, Name: api.HubLeaseName(string(l.fleet.Hub))}}
+func (n *connector) renew(ctx context.Context, c *Connection, report *yardv1.WorkerReportStatus) error {
+	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: report.LeaseNamespace, Name: api.HubLeaseName(string(n.fleet.Hub))}}
 	patch := client.MergeFrom(lease.DeepCopy())
 	lease.Spec = coordinationv1.LeaseSpec{HolderIdentity: &c.session, RenewTime: report.HeartbeatTime.DeepCopy()}
 
 	// Noted before it is sent: a call that seems to fail may still have landed.
-	l.fleet.noteRenewal(c.identity)
+	n.fleet.noteRenewal(c.endpoint.Identity)
 	err := c.Client.Patch(ctx, lease, patch)
 	if apierrors.IsNotFound(err) {
 		err = client.IgnoreAlreadyExists(c.Client.Create(ctx, lease))

@@ -30,6 +30,8 @@ type Member struct {
 
 	Health     Finding
 	Kubeconfig Finding
+	// kubeconfigVersion is that of the Secret last accepted, or empty.
+	kubeconfigVersion string
 }
 
 // Finding is the reason and message of a condition, which is true if the reason is Connected.

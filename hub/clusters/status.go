@@ -1,6 +1,7 @@
 package clusters
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -19,9 +20,10 @@ import (
 const maxResources = 64
 
 // setStatus writes what the hub knows of a worker into its WorkerCluster.
-func setStatus(object *yardv1.WorkerCluster, m *Member, jobs int) {
+func setStatus(object *yardv1.WorkerCluster, m *Member) {
 	status := &object.Status
-	status.Identity, status.Scheduling, status.Jobs = m.Identity, object.Scheduling(), int32(jobs)
+	status.Identity, status.Scheduling = m.Identity, object.Scheduling()
+	status.KubeconfigVersion = cmp.Or(m.kubeconfigVersion, status.KubeconfigVersion)
 	setCondition(object, api.ConditionReady, m.Health.status(), m.Health)
 	setCondition(object, api.ConditionKubeconfigAccepted, m.Kubeconfig.status(), m.Kubeconfig)
 	if m.Report != nil {

@@ -3,12 +3,10 @@ package dispatch
 import (
 	"context"
 	"errors"
-	"maps"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
@@ -23,9 +21,8 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
-	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/clusters"
-	"github.com/trainyard-dev/trainyard/hub/placement"
+	"github.com/trainyard-dev/trainyard/hub/internal/queue"
 	"github.com/trainyard-dev/trainyard/internal/jobsets"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/requeue"
@@ -43,16 +40,22 @@ func (c *Controller) Setup(ctx context.Context, mgr mcmanager.Manager) (err erro
 	if c.status, err = status.NewWriter(ctx, local, c.Client, api.HubName); err != nil {
 		return err
 	}
-	c.scheduler = placement.NewScheduler(c.wake)
+	c.clock, c.fleet, c.queue = clock.RealClock{}, connectedFleet{c.Fleet}, queue.New(c.Client, c.Kueue, c.wake)
 	c.Kueue.WakeJobs(c.Client, c.wake)
-	c.Fleet.OnChange(c.feedScheduler)
-	c.Fleet.OnChange(func(before, after *clusters.Member) { c.wakeResidents(ctx, before, after) })
+	c.Fleet.OnChange(c.queue.SetWorker)
+	c.Fleet.OnChange(func(before, after *clusters.Member) { c.wakeJobsOn(ctx, before, after) })
 
 	return errors.Join(
 		snapshot.WakeJobs(ctx, local, c.wake),
-		c.watchTravelling(ctx, local),
+		c.watchPropagated(ctx, local),
 		watch.OnChange(ctx, local.GetCache(), &corev1.Namespace{}, func(namespace *corev1.Namespace) { c.wakeUnfinished(ctx, namespace.Name) }),
-		local.Add(manager.RunnableFunc(c.openScheduler)),
+		c.queue.WatchPriorities(ctx, local.GetCache()),
+		local.Add(manager.RunnableFunc(func(ctx context.Context) error {
+			if c.Fleet.Loaded(ctx) == nil {
+				c.queue.Open(ctx, c.Fleet.Members)
+			}
+			return nil
+		})),
 		mcbuilder.ControllerManagedBy(mgr).Named("trainjob").
 			For(&trainerv1.TrainJob{}, mcbuilder.WithEngageWithLocalCluster(true), mcbuilder.WithEngageWithProviderClusters(false)).
 			Watches(&trainerv1.TrainJob{}, c.copyHandler).
@@ -66,33 +69,15 @@ func (c *Controller) Setup(ctx context.Context, mgr mcmanager.Manager) (err erro
 func (c *Controller) copyHandler(multicluster.ClusterName, cluster.Cluster) handler.TypedEventHandler[client.Object, mcreconcile.Request] {
 	return mchandler.TypedEnqueueRequestsFromMapFuncWithClusterPreservation(func(_ context.Context, jobCopy client.Object) []mcreconcile.Request {
 		key := client.ObjectKeyFromObject(jobCopy)
-		c.heard.LoadOrStore(key, time.Now())
+		c.copyChangedAt.LoadOrStore(key, c.clock.Now())
 		return []mcreconcile.Request{requestFor(key)}
 	})
 }
 
-// feedScheduler passes on every change to a worker but a bare heartbeat.
-func (c *Controller) feedScheduler(before, after *clusters.Member) {
-	switch {
-	case after == nil:
-		c.scheduler.SetCluster(before.Name(), nil)
-	case before == nil || before.NotReady() != after.NotReady() || before.Object.Generation != after.Object.Generation ||
-		!maps.Equal(before.Object.Labels, after.Object.Labels) || before.Report != after.Report && !equality.Semantic.DeepEqual(roomOf(before), roomOf(after)):
-		c.scheduler.SetCluster(after.Name(), placement.NewCluster(after.Object, after.NotReady(), roomOf(after)))
-	}
-}
-
-func roomOf(m *clusters.Member) *yardv1.Room {
-	if m.Report == nil {
-		return &yardv1.Room{}
-	}
-	return &m.Report.Room
-}
-
-// wakeResidents wakes the jobs on a worker whose health or spec has changed. A changed report
+// wakeJobsOn wakes the jobs on a worker whose health or spec has changed. A changed report
 // wakes none. Events of a new connection's copies can come before the connection is known, and a
 // copy deleted while it was down brings none at all.
-func (c *Controller) wakeResidents(ctx context.Context, before, after *clusters.Member) {
+func (c *Controller) wakeJobsOn(ctx context.Context, before, after *clusters.Member) {
 	if before == nil || after != nil && before.Connection == after.Connection && before.NotReady() == after.NotReady() &&
 		before.Object.Generation == after.Object.Generation && before.Forced() == after.Forced() {
 		return
@@ -114,9 +99,9 @@ func (c *Controller) wakeUnfinished(ctx context.Context, namespace string) {
 	}, client.InNamespace(namespace))
 }
 
-// watchTravelling needs a cache of its own, as the manager's selects these kinds by other rules.
-func (c *Controller) watchTravelling(ctx context.Context, mgr manager.Manager) error {
-	travelling, err := cache.New(mgr.GetConfig(), cache.Options{
+// watchPropagated needs a cache of its own, as the manager's selects these kinds by other rules.
+func (c *Controller) watchPropagated(ctx context.Context, mgr manager.Manager) error {
+	propagated, err := cache.New(mgr.GetConfig(), cache.Options{
 		Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient(),
 		DefaultLabelSelector: watch.HasLabel(api.LabelPropagate),
 		// kubectl apply leaves a Secret's data in an annotation.
@@ -125,15 +110,15 @@ func (c *Controller) watchTravelling(ctx context.Context, mgr manager.Manager) e
 	if err != nil {
 		return err
 	}
-	c.travelling = travelling
+	c.propagatedCache = propagated
 	for _, kind := range []string{jobsets.KindSecret, jobsets.KindConfigMap} {
-		if err := watch.OnChange(ctx, travelling, metadataOf(kind), func(object *metav1.PartialObjectMetadata) {
+		if err := watch.OnChange(ctx, propagated, metadataOf(corev1.SchemeGroupVersion.WithKind(kind)), func(object *metav1.PartialObjectMetadata) {
 			c.wakeUnfinished(ctx, object.Namespace)
 		}); err != nil {
 			return err
 		}
 	}
-	return mgr.Add(earlyCache{travelling})
+	return mgr.Add(earlyCache{propagated})
 }
 
 // earlyCache has the manager start and sync a cache along with its own, before any controller.

@@ -45,6 +45,9 @@ func Parse(data []byte) (*rest.Config, error) {
 		if where := lineNumber.FindStringSubmatch(err.Error()); where != nil {
 			return nil, fmt.Errorf("it is not valid YAML near %s", where[1])
 		}
+		if strings.Contains(err.Error(), "illegal base64") {
+			return nil, errors.New("its certificate-authority-data, client-certificate-data or client-key-data is not valid base64; copy each whole, on one line")
+		}
 		return nil, errors.New("it is not a kubeconfig in YAML or JSON; check it with kubectl config view")
 	}
 	cluster, user, err := choose(file)

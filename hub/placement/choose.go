@@ -10,12 +10,14 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/text"
 )
 
-// Bounds of an explanation, in bytes.
+// Bounds of an explanation: the schema's on its refusals, and the others in bytes.
 const (
+	maxRefusals    = 128
 	maxReason      = 400
 	maxExplanation = 1800
 )
@@ -91,14 +93,14 @@ func (c *Cluster) Name() string { return c.name }
 // admits applies the rules that do not depend on how full the cluster is.
 func (c *Cluster) admits(r *Request) (verdict, *yardv1.Queue) {
 	queueName, queue := c.queueOf(r.Namespace, r.Queue)
-	switch {
+	switch _, avoided := r.Refusals[c.name]; {
 	case !r.Selector.Matches(c.labels):
 		return notSelected, nil
 	case c.closed != "":
 		return closed, nil
 	case !c.namespaceSelector.Matches(r.NamespaceLabels):
 		return namespaceNotSelected, nil
-	case r.Refusals[c.name] != "":
+	case avoided:
 		return refused, nil
 	case !c.createsNamespaces && !c.namespaces.Has(r.Namespace):
 		return namespaceClosed, nil
@@ -180,9 +182,12 @@ func (v *View) room(r *Request) int64 {
 
 // Explain says why each cluster turns a request down. It holds no figure that changes as jobs come
 // and go, or each change would rewrite the status of every waiting job.
-func Explain(clusters []*View, r *Request) string {
+func Explain(clusters []*View, r *Request) string { return explain(clusters, r).Why }
+
+func explain(clusters []*View, r *Request) (answer Answer) {
 	if len(clusters) == 0 {
-		return "no WorkerCluster is registered; add one with kubectl trainyard join"
+		answer.Why = "no WorkerCluster is registered; add one with kubectl trainyard join"
+		return answer
 	}
 	var selected, others []*View
 	for _, v := range clusters {
@@ -195,14 +200,17 @@ func Explain(clusters []*View, r *Request) string {
 	var reasons []string
 	length := 0
 	for _, v := range append(selected, others...) {
-		reason := v.name + ": " + text.Line(v.reason(r), maxReason)
-		if length += len(reason) + len("; "); length > maxExplanation {
-			reasons = append(reasons, "and "+text.Count(len(clusters)-len(reasons), "other cluster"))
+		refusal := trainerv1.Refusal{Cluster: v.name, Message: text.Line(v.reason(r), maxReason)}
+		reason := refusal.Cluster + ": " + refusal.Message
+		if length += len(reason) + len("; "); length > maxExplanation || len(reasons) == maxRefusals {
+			answer.Omitted = int32(len(clusters) - len(reasons))
+			reasons = append(reasons, "and "+text.Count(int(answer.Omitted), "other cluster"))
 			break
 		}
-		reasons = append(reasons, reason)
+		reasons, answer.Refusals = append(reasons, reason), append(answer.Refusals, refusal)
 	}
-	return "no cluster can take the job: " + strings.Join(reasons, "; ")
+	answer.Why = "no cluster can take the job: " + strings.Join(reasons, "; ")
+	return answer
 }
 
 func (v *View) reason(r *Request) string {

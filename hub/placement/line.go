@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Rank orders waiting jobs: by priority, then age, then name.
@@ -15,16 +15,16 @@ type Rank struct {
 	Created  time.Time
 }
 
-// seeker is a job that wants a cluster. It has either an offer or a place in a line.
-type seeker struct {
-	job   client.ObjectKey
+// waitingJob is a job that wants a cluster. It has either an offer or a place in a line.
+type waitingJob struct {
+	job   types.NamespacedName
 	rank  Rank
 	class string
 	offer *booking
 	index int
 }
 
-func (s *seeker) before(other *seeker) bool {
+func (s *waitingJob) before(other *waitingJob) bool {
 	return cmp.Or(cmp.Compare(other.rank.Priority, s.rank.Priority), s.rank.Created.Compare(other.rank.Created),
 		cmp.Compare(s.job.Namespace, other.job.Namespace), cmp.Compare(s.job.Name, other.job.Name)) < 0
 }
@@ -34,8 +34,8 @@ func (s *seeker) before(other *seeker) bool {
 type line struct {
 	class   string
 	request *Request
-	why     string
-	waiting []*seeker
+	why     Answer
+	waiting []*waitingJob
 }
 
 func classOf(r *Request) string {
@@ -53,7 +53,7 @@ func (l *line) Swap(i, j int) {
 }
 
 func (l *line) Push(item any) {
-	s := item.(*seeker)
+	s := item.(*waitingJob)
 	s.index, l.waiting = len(l.waiting), append(l.waiting, s)
 }
 

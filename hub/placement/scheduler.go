@@ -8,23 +8,23 @@ import (
 	"unique"
 
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 )
 
 // Scheduler hands out room, and wakes a waiting job when it has an offer or a new reason. It
 // stores nothing: after a restart the jobs tell it again where they are. It is safe for concurrent use.
 type Scheduler struct {
-	wake func(client.ObjectKey)
+	wake func(types.NamespacedName)
 
 	mu   sync.Mutex
 	open bool
 	// names are the registered clusters, sorted.
 	names   []string
 	ledgers map[string]*ledger
-	placed  map[client.ObjectKey]*booking
-	seekers map[client.ObjectKey]*seeker
+	placed  map[types.NamespacedName]*booking
+	waiting map[types.NamespacedName]*waitingJob
 	lines   map[string]*line
 }
 
@@ -36,11 +36,19 @@ type Outcome struct {
 	Why string
 }
 
+// Answer is an Outcome, with the parts of its Why as fields.
+type Answer struct {
+	Outcome
+	Refusals []trainerv1.Refusal
+	// Omitted counts the clusters whose refusals did not fit.
+	Omitted int32
+}
+
 // NewScheduler returns a scheduler that makes no offer until Open. Wake must not block.
-func NewScheduler(wake func(client.ObjectKey)) *Scheduler {
+func NewScheduler(wake func(types.NamespacedName)) *Scheduler {
 	return &Scheduler{
 		wake: wake, ledgers: map[string]*ledger{}, lines: map[string]*line{},
-		placed: map[client.ObjectKey]*booking{}, seekers: map[client.ObjectKey]*seeker{},
+		placed: map[types.NamespacedName]*booking{}, waiting: map[types.NamespacedName]*waitingJob{},
 	}
 }
 
@@ -66,16 +74,21 @@ func (s *Scheduler) SetCluster(name string, c *Cluster) {
 	s.serveAll()
 }
 
-// Seek asks for a cluster. Asking again with an equal request keeps the job's offer or its place.
-func (s *Scheduler) Seek(job client.ObjectKey, rank Rank, r *Request) Outcome {
+// Seek is Ask without the fields of a refusal.
+func (s *Scheduler) Seek(job types.NamespacedName, rank Rank, r *Request) Outcome {
+	return s.Ask(job, rank, r).Outcome
+}
+
+// Ask asks for a cluster. Asking again with an equal request keeps the job's offer or its place.
+func (s *Scheduler) Ask(job types.NamespacedName, rank Rank, r *Request) Answer {
 	class := unique.Make(classOf(r)).Value()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	me := s.seekers[job]
+	me := s.waiting[job]
 	if me == nil || me.class != class || me.rank != rank || me.offer != nil && !s.stillAdmits(me.offer.cluster, r) {
 		freed := s.withdraw(job)
-		me = &seeker{job: job, rank: rank, class: class}
-		s.seekers[job] = me
+		me = &waitingJob{job: job, rank: rank, class: class}
+		s.waiting[job] = me
 		l, known := s.lines[class]
 		if !known {
 			l = &line{class: class, request: r}
@@ -90,13 +103,22 @@ func (s *Scheduler) Seek(job client.ObjectKey, rank Rank, r *Request) Outcome {
 		}
 	}
 	if me.offer != nil {
-		return Outcome{Cluster: me.offer.cluster}
+		return Answer{Outcome: Outcome{Cluster: me.offer.cluster}}
 	}
-	return Outcome{Why: s.lines[class].why}
+	return s.lines[class].why
+}
+
+// WakeWaiting wakes every job that is in a line or has an offer, so that it asks again.
+func (s *Scheduler) WakeWaiting() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for job := range s.waiting {
+		s.wake(job)
+	}
 }
 
 // Book counts a job against the cluster that holds its copy, taking up any offer of that cluster.
-func (s *Scheduler) Book(job client.ObjectKey, cluster string, copyUID types.UID, load Load) {
+func (s *Scheduler) Book(job types.NamespacedName, cluster string, copyUID types.UID, load Load) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	id := yardv1.ShortUID(copyUID)
@@ -104,8 +126,8 @@ func (s *Scheduler) Book(job client.ObjectKey, cluster string, copyUID types.UID
 		return
 	}
 	freed := s.unbook(job)
-	if me := s.seekers[job]; me != nil && me.offer != nil && me.offer.cluster == cluster && me.offer.load == load {
-		delete(s.seekers, job)
+	if me := s.waiting[job]; me != nil && me.offer != nil && me.offer.cluster == cluster && me.offer.load == load {
+		delete(s.waiting, job)
 		s.placed[job] = me.offer
 		s.ledger(cluster).identify(me.offer, id)
 	} else {
@@ -118,12 +140,12 @@ func (s *Scheduler) Book(job client.ObjectKey, cluster string, copyUID types.UID
 }
 
 // Unbook stops counting a job against its cluster.
-func (s *Scheduler) Unbook(job client.ObjectKey) { s.release(job, s.unbook) }
+func (s *Scheduler) Unbook(job types.NamespacedName) { s.release(job, s.unbook) }
 
 // Withdraw takes a job out of its line, or gives its offer back.
-func (s *Scheduler) Withdraw(job client.ObjectKey) { s.release(job, s.withdraw) }
+func (s *Scheduler) Withdraw(job types.NamespacedName) { s.release(job, s.withdraw) }
 
-func (s *Scheduler) release(job client.ObjectKey, release func(client.ObjectKey) bool) {
+func (s *Scheduler) release(job types.NamespacedName, release func(types.NamespacedName) bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if release(job) {
@@ -131,18 +153,18 @@ func (s *Scheduler) release(job client.ObjectKey, release func(client.ObjectKey)
 	}
 }
 
-func (s *Scheduler) unbook(job client.ObjectKey) (freed bool) {
+func (s *Scheduler) unbook(job types.NamespacedName) (freed bool) {
 	b := s.placed[job]
 	delete(s.placed, job)
 	return b != nil && s.ledger(b.cluster).remove(b)
 }
 
-func (s *Scheduler) withdraw(job client.ObjectKey) (freed bool) {
-	me := s.seekers[job]
+func (s *Scheduler) withdraw(job types.NamespacedName) (freed bool) {
+	me := s.waiting[job]
 	if me == nil {
 		return false
 	}
-	delete(s.seekers, job)
+	delete(s.waiting, job)
 	if me.offer != nil {
 		return s.ledger(me.offer.cluster).remove(me.offer)
 	}
@@ -150,8 +172,8 @@ func (s *Scheduler) withdraw(job client.ObjectKey) (freed bool) {
 	return false
 }
 
-func (s *Scheduler) leaveLine(l *line, index int) *seeker {
-	left := heap.Remove(l, index).(*seeker)
+func (s *Scheduler) leaveLine(l *line, index int) *waitingJob {
+	left := heap.Remove(l, index).(*waitingJob)
 	if l.Len() == 0 {
 		delete(s.lines, l.class)
 	}
@@ -168,15 +190,15 @@ func (s *Scheduler) stillAdmits(cluster string, r *Request) bool {
 }
 
 func (s *Scheduler) serveAll() {
-	s.serve(slices.SortedFunc(maps.Values(s.lines), compareLines), client.ObjectKey{})
+	s.serve(slices.SortedFunc(maps.Values(s.lines), compareLines), types.NamespacedName{})
 }
 
 // serve makes offers in order of rank until no line's first job fits. Caller needs no waking.
-func (s *Scheduler) serve(lines []*line, caller client.ObjectKey) {
+func (s *Scheduler) serve(lines []*line, caller types.NamespacedName) {
 	if !s.open || len(lines) == 0 {
 		return
 	}
-	wake := func(job client.ObjectKey) {
+	wake := func(job types.NamespacedName) {
 		if job != caller {
 			s.wake(job)
 		}
@@ -190,7 +212,7 @@ func (s *Scheduler) serve(lines []*line, caller client.ObjectKey) {
 		lines = lines[1:]
 		chosen := Choose(views, l.request)
 		if chosen == nil {
-			if why := Explain(views, l.request); why != l.why {
+			if why := explain(views, l.request); why.Why != l.why.Why {
 				l.why = why
 				for _, waiting := range l.waiting {
 					wake(waiting.job)

@@ -8,8 +8,11 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 )
 
 type rig struct {
@@ -90,6 +93,23 @@ func TestAnOfferIsTakenBackWhenItsClusterCloses(t *testing.T) {
 	if second := r.Seek(key("job"), Rank{}, one).Cluster; first != "a" || second != "b" {
 		t.Errorf("offered %q and then %q, want a and then b", first, second)
 	}
+}
+
+func TestRefusalsAreFieldsToo(t *testing.T) {
+	g, r := NewWithT(t), newRig(workerOf("a", 4))
+	for i := range 200 {
+		name := fmt.Sprintf("b%03d", i)
+		r.SetCluster(name, workerOf(name).cluster())
+	}
+	r.Open()
+	// A refusal counts even without words.
+	answer := r.Ask(key("job"), Rank{}, requestOf(podsOf(1, 1)).with(func(r *Request) { r.Refusals = map[string]string{"a": ""} }))
+	g.Expect(answer.Refusals[:2]).To(Equal([]trainerv1.Refusal{{Cluster: "a"}, {Cluster: "b000", Message: "has no schedulable node"}}))
+	g.Expect(len(answer.Refusals) + int(answer.Omitted)).To(Equal(201))
+	g.Expect(answer.Why).To(HaveSuffix("; and %d other clusters", answer.Omitted))
+
+	r.WakeWaiting()
+	r.expectWoken(t, "job")
 }
 
 func TestRandomTrafficNeitherOverbooksNorLeavesRoomIdle(t *testing.T) {

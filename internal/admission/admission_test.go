@@ -92,7 +92,7 @@ func TestCheckPatchChange(t *testing.T) {
 		{suspended, `jobsStatus: [{name: node, active: 1}]`, selector, "still active"},
 		{suspended, `jobsStatus: [{name: node, active: 0}]`, selector, ""},
 		{suspended, `execution: {jobSetUID: u}`, account, "submit a new job"},
-		{suspended, `placement: {cluster: east}`, "affinity: {}", "submit a new job"},
+		{suspended, `placement: {cluster: east, copyUID: u}`, "affinity: {}", "submit a new job"},
 	} {
 		old := patched(t, c.spec, "node", "")
 		old.Status = *parse[trainerv1.TrainJobStatus](t, c.status)

@@ -23,16 +23,11 @@ func (a *Alarm) Passed(at time.Time) bool {
 	return false
 }
 
+// By makes the alarm ring no later than at, unless that is zero or has come.
+func (a *Alarm) By(at time.Time) { a.Passed(at) }
+
 // In makes the alarm ring no later than d from now.
 func (a *Alarm) In(d time.Duration) { a.Passed(a.Now.Add(d)) }
 
 // Next returns when the alarm rings, or the zero time if it is not set.
 func (a *Alarm) Next() time.Time { return a.next }
-
-// Wait returns the time from now until the alarm rings, or 0 if it is not set.
-func (a *Alarm) Wait(now time.Time) time.Duration {
-	if a.next.IsZero() {
-		return 0
-	}
-	return max(a.next.Sub(now), time.Millisecond)
-}

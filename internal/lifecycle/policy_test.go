@@ -64,7 +64,7 @@ func TestLargestLimitsDoNotOverflow(t *testing.T) {
 	g.Expect(policy.Overdue(job, alarm)).To(BeFalse())
 	Enter(job, complete, epoch)
 	g.Expect(policy.Expired(job, alarm)).To(BeFalse())
-	g.Expect(alarm.Now.Add(alarm.Wait(alarm.Now))).To(Equal(epoch.Add(math.MaxInt32 * time.Second)))
+	g.Expect(alarm.Next()).To(Equal(epoch.Add(math.MaxInt32 * time.Second)))
 }
 
 func TestAdoptClocks(t *testing.T) {

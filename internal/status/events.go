@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/record"
 
+	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 )
 
@@ -26,14 +27,24 @@ type Events []record.EventRecorder
 func NewEvents(ctx context.Context, sink record.EventSink, scheme *runtime.Scheme, component string) Events {
 	lanes := make(Events, eventLanes)
 	for i := range lanes {
-		broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{LRUCacheSize: rememberedEvents}))
+		broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{
+			LRUCacheSize: rememberedEvents,
+			// Each state is limited and merged by itself, so that no run of warnings can swallow a result.
+			SpamKeyFunc: func(event *corev1.Event) string {
+				return string(event.InvolvedObject.UID) + event.Type + event.Annotations[api.AnnotationState]
+			},
+			KeyFunc: func(event *corev1.Event) (group, message string) {
+				group, message = record.EventAggregatorByReasonFunc(event)
+				return group + event.Annotations[api.AnnotationState], message
+			},
+		}))
 		broadcaster.StartRecordingToSink(sink)
 		lanes[i] = broadcaster.NewRecorder(scheme, corev1.EventSource{Component: component})
 	}
 	return lanes
 }
 
-// Event keeps each job to one lane, so that its events stay in order.
-func (e Events) Event(job *trainerv1.TrainJob, eventType, reason, message string) {
-	e[int(crc32.ChecksumIEEE([]byte(job.UID))%uint32(len(e)))].Event(job, eventType, reason, message)
+// For keeps each job to one lane, so that its events stay in order.
+func (e Events) For(job *trainerv1.TrainJob) record.EventRecorder {
+	return e[int(crc32.ChecksumIEEE([]byte(job.UID))%uint32(len(e)))]
 }

@@ -81,7 +81,7 @@ func (w *Writer) Emit(job *trainerv1.TrainJob, state lifecycle.State) {
 	if state.Type == api.ConditionComplete {
 		eventType = corev1.EventTypeNormal
 	}
-	w.Events.Event(job, eventType, reason, text.Line(state.Message, maxEventMessage))
+	w.Events.For(job).AnnotatedEventf(job, map[string]string{api.AnnotationState: state.Type}, eventType, reason, "%s", text.Line(state.Message, maxEventMessage))
 }
 
 // DeleteIfExpired deletes the job if its TTL has run out.

@@ -3,6 +3,7 @@ package status
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -93,6 +94,7 @@ func TestWriteEmitsEachNewState(t *testing.T) {
 		close(events.Events)
 		var got []string
 		for event := range events.Events {
+			event, _, _ = strings.Cut(event, " map[")
 			got = append(got, event)
 		}
 		g.Expect(got).To(Equal(want))

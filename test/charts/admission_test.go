@@ -17,6 +17,7 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/settings"
 )
 
 const (
@@ -120,6 +121,19 @@ var _ = Describe("A worker whose controller is down", Ordered, func() {
 		Expect(try(ctx, worker, runtime, `{"metadata": {"labels": null}}`)).To(refusal("only the hub"))
 		Expect(try(ctx, worker, runtime, `{"spec": {"mlPolicy": {"numNodes": 2}}}`)).To(refusal("cannot change"))
 		Expect(try(ctx, worker, runtime, `{"metadata": {"finalizers": ["example.com/wait"]}}`)).To(Succeed())
+	})
+
+	It("lets the hub write exactly where the worker opens a namespace to it", func(ctx SpecContext) {
+		for i, value := range []string{"True", "YES", "on", "1", "false", "no", "", "enabled"} {
+			name := fmt.Sprint("spelling-", i)
+			worker.createNamespace(ctx, name, map[string]string{api.LabelHubAccess: value})
+			Expect(worker.Create(ctx, hubBinding(name))).To(Succeed())
+			outcome := refusal("only in namespaces labelled")
+			if open, _ := settings.Bool(value); open {
+				outcome = Succeed()
+			}
+			Eventually(hub.Create).WithArguments(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: "token"}}, client.DryRunAll).Should(outcome, value)
+		}
 	})
 
 	It("refuses the hub in a namespace without the label, even if a RoleBinding remains", func(ctx SpecContext) {

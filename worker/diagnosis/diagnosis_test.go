@@ -156,5 +156,5 @@ func TestStallingSetsAnAlarm(t *testing.T) {
 	wasRunning(s)
 	reportedAt(90)(s)
 	Diagnose(&s.job, s.Evidence, time.Minute, alarm)
-	NewWithT(t).Expect(alarm.Wait(alarm.Now)).To(Equal(50*time.Second + ReportDelay))
+	NewWithT(t).Expect(alarm.Next().Sub(alarm.Now)).To(Equal(50*time.Second + ReportDelay))
 }

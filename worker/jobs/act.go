@@ -38,7 +38,7 @@ func (c *Controller) act(ctx context.Context, job *trainerv1.TrainJob, seen *obs
 	}
 	// A conflict on resuming is only our own stale read of the JobSet.
 	if err != nil && (p.jobSet == create || p.jobSet == resume && !apierrors.IsConflict(err)) {
-		p.state = steady(lifecycle.Current(job), lifecycle.StateAfter(err))
+		p.state = keepRepeatedError(lifecycle.Current(job), lifecycle.StateAfter(err))
 		if _, explained := errors.AsType[*lifecycle.StateError](err); explained || p.state.Final() {
 			alarm.In(dependencyRecheck)
 			err = nil
@@ -56,9 +56,9 @@ func (c *Controller) act(ctx context.Context, job *trainerv1.TrainJob, seen *obs
 // serials are the ports, request IDs and counters by which repeats of one error differ.
 var serials = regexp.MustCompile(`[[:xdigit:]]*[0-9][[:xdigit:]]*`)
 
-// steady keeps the state that a job has if the new one only repeats its error. Each status write
+// keepRepeatedError keeps the state that a job has if the new one only repeats its error. Each status write
 // brings a reconcile, so a message that is new every time would defeat the backoff.
-func steady(was, state lifecycle.State) lifecycle.State {
+func keepRepeatedError(was, state lifecycle.State) lifecycle.State {
 	retrying := func(s lifecycle.State) bool { return s.Is(api.ConditionPending, api.ReasonResourcesCreationFailed) }
 	gist := func(s lifecycle.State) string {
 		return serials.ReplaceAllString(text.Line(s.Message, lifecycle.MaxMessage), "")
@@ -86,8 +86,8 @@ func (c *Controller) explainFailure(ctx context.Context, job *trainerv1.TrainJob
 	return state
 }
 
-// windUp stops the pods of a job that ended before its JobSet did.
-func (c *Controller) windUp(ctx context.Context, job *trainerv1.TrainJob, set *jobset.JobSet) error {
+// stopPods stops the pods of a job that ended before its JobSet did.
+func (c *Controller) stopPods(ctx context.Context, job *trainerv1.TrainJob, set *jobset.JobSet) error {
 	switch {
 	case set == nil || set.DeletionTimestamp != nil:
 		return nil

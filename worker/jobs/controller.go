@@ -7,6 +7,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -16,7 +17,6 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/queueing"
 	"github.com/trainyard-dev/trainyard/internal/render"
 	"github.com/trainyard-dev/trainyard/internal/requeue"
-	"github.com/trainyard-dev/trainyard/internal/snapshot"
 	"github.com/trainyard-dev/trainyard/internal/status"
 	"github.com/trainyard-dev/trainyard/internal/watch"
 	"github.com/trainyard-dev/trainyard/worker/progress"
@@ -43,8 +43,9 @@ type Controller struct {
 	// SDKStatus leaves Pending and Running off standalone jobs.
 	SDKStatus bool
 
-	status  *status.Writer
-	witness witness
+	clock      clock.PassiveClock
+	status     *status.Writer
+	podHistory podHistory
 }
 
 // Reconcile implements reconcile.Reconciler.
@@ -53,7 +54,7 @@ func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	err := c.Client.Get(ctx, key, job)
 	// A job with a placement is a hub's, and so is running somewhere else.
 	if apierrors.IsNotFound(err) || job.DeletionTimestamp != nil || job.Status.Placement != nil {
-		c.witness.forget(key)
+		c.podHistory.forget(key)
 		c.status.Written.Forget(key)
 		return reconcile.Result{}, nil
 	}
@@ -61,7 +62,7 @@ func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, err
 	}
 
-	alarm := &lifecycle.Alarm{Now: time.Now()}
+	alarm := &lifecycle.Alarm{Now: c.clock.Now()}
 	switch {
 	case lifecycle.RoleOf(job) == lifecycle.RoleMultiKueue:
 		err = c.status.DeleteIfExpired(ctx, job, lifecycle.PolicyOf(job, nil), alarm)
@@ -69,19 +70,20 @@ func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	default:
 		err = c.run(ctx, job, alarm)
 	}
-	return requeue.Result(ctx, time.Now(), alarm.Next(), err)
+	return requeue.Result(ctx, c.clock.Now(), alarm.Next(), err)
 }
 
-func (c *Controller) run(ctx context.Context, job *trainerv1.TrainJob, alarm *lifecycle.Alarm) error {
-	before := job.DeepCopy()
-	seen, err := c.observe(ctx, job, alarm)
+func (c *Controller) run(ctx context.Context, before *trainerv1.TrainJob, alarm *lifecycle.Alarm) error {
+	seen, err := c.observe(ctx, before, alarm)
 	if err != nil {
 		return err
 	}
+	p, job := decide(before, seen, alarm.Now), before.DeepCopy()
+	p.status.DeepCopyInto(&job.Status)
+	alarm.By(p.wakeAt)
 
 	var actErr error
 	if !lifecycle.Finished(job) {
-		p := decide(job, seen, alarm)
 		p.state, actErr = c.act(ctx, job, seen, p, alarm)
 		if p.state.Final() {
 			c.Reports.Merge(job)
@@ -100,12 +102,8 @@ func (c *Controller) run(ctx context.Context, job *trainerv1.TrainJob, alarm *li
 	}
 
 	if lifecycle.Finished(job) {
-		c.witness.forget(client.ObjectKeyFromObject(job))
-		return errors.Join(c.windUp(ctx, job, seen.JobSet), c.status.DeleteIfExpired(ctx, job, seen.policy, alarm))
+		c.podHistory.forget(client.ObjectKeyFromObject(job))
+		return errors.Join(c.stopPods(ctx, job, seen.JobSet), c.status.DeleteIfExpired(ctx, job, seen.policy, alarm))
 	}
 	return actErr
-}
-
-func (c *Controller) snapshots() snapshot.Store {
-	return snapshot.Store{Client: c.Client, Live: c.Live}
 }

@@ -3,6 +3,7 @@ package jobs
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -29,18 +30,44 @@ const (
 
 // plan is what to do about a job, and its state if that succeeds.
 type plan struct {
+	// status has the job's clocks, counters and execution, but not yet the state.
+	status trainerv1.TrainJobStatus
 	state  lifecycle.State
 	jobSet step
 	// held is true if the job must also give up its place in Kueue.
 	held bool
 	// echo is true if the hub waits to hear that the pods are gone.
-	echo bool
+	echo   bool
+	wakeAt time.Time
 }
 
-// decide notes in the job's status what it must remember, and returns the plan for an unfinished job.
-func decide(job *trainerv1.TrainJob, seen *observation, alarm *lifecycle.Alarm) plan {
-	had, wasFenced := lifecycle.HadJobSet(job), job.Status.Execution != nil && job.Status.Execution.Fenced
-	remember(job, seen)
+// withTimes returns the job with its clocks up to date.
+func withTimes(job *trainerv1.TrainJob, set *jobset.JobSet, now time.Time) *trainerv1.TrainJob {
+	timed := *job
+	if set != nil && job.Status.Execution == nil {
+		lifecycle.AdoptClocks(&timed)
+	}
+	lifecycle.UpdateTimes(&timed, now)
+	return &timed
+}
+
+// decide returns the plan for a job. It changes neither the job nor what was seen.
+func decide(job *trainerv1.TrainJob, seen *observation, now time.Time) plan {
+	next, alarm := withTimes(job, seen.JobSet, now), &lifecycle.Alarm{Now: now}
+	if lifecycle.Finished(job) {
+		return plan{status: next.Status}
+	}
+	if next.Status.Execution = nextExecution(job, seen); seen.JobSet != nil {
+		next.Status.JobsStatus = jobsets.JobsStatus(seen.JobSet)
+	}
+	p := decideUnfinished(job, next, seen, alarm)
+	next.Status.Execution.Held = p.held && !next.Status.Execution.Fenced
+	p.status, p.wakeAt = next.Status, alarm.Next()
+	return p
+}
+
+// decideUnfinished takes the job as it is stored, and as it is about to be.
+func decideUnfinished(stored, job *trainerv1.TrainJob, seen *observation, alarm *lifecycle.Alarm) plan {
 	set, execution := seen.JobSet, job.Status.Execution
 	// Without its snapshot the job may be missing a deadline, and nothing else would try again.
 	if seen.runtimeErr != nil && (set != nil || lifecycle.IsSuspended(job)) {
@@ -50,7 +77,7 @@ func decide(job *trainerv1.TrainJob, seen *observation, alarm *lifecycle.Alarm) 
 	switch {
 	case set != nil && jobsets.Result(set).Final():
 		return plan{state: jobsets.Result(set)}
-	case set == nil && had, set != nil && set.DeletionTimestamp != nil:
+	case set == nil && lifecycle.HadJobSet(stored), set != nil && set.DeletionTimestamp != nil:
 		return plan{state: lifecycle.Failed(api.ReasonJobSetDeleted, "the job's JobSet was deleted before it finished; submit the job again to rerun it")}
 	case seen.policy.Overdue(job, alarm):
 		return plan{state: seen.policy.DeadlineExceeded()}
@@ -68,7 +95,7 @@ func decide(job *trainerv1.TrainJob, seen *observation, alarm *lifecycle.Alarm) 
 		stop.state = lifecycle.Suspended(api.ReasonSuspended, fmt.Sprintf(
 			"stopped after %s without word from the hub, which may start the job elsewhere", seen.marks.FenceAfter))
 		// The fence is on record before any pod stops, or a restart could forget it and resume them.
-		if !wasFenced {
+		if !lifecycle.ExecutionOf(stored).Fenced {
 			return plan{state: stop.state}
 		}
 		return stop
@@ -100,24 +127,19 @@ func decideToRun(job *trainerv1.TrainJob, seen *observation, alarm *lifecycle.Al
 	return plan{state: diagnosis.Diagnose(job, seen.Evidence, seen.settings.StallTimeout, alarm)}
 }
 
-// remember records the facts that would be lost with the pods.
-func remember(job *trainerv1.TrainJob, seen *observation) {
-	if job.Status.Execution == nil {
-		job.Status.Execution = &trainerv1.Execution{}
-	}
-	execution := job.Status.Execution
+// nextExecution adds the facts that would be lost with the pods.
+func nextExecution(job *trainerv1.TrainJob, seen *observation) *trainerv1.Execution {
+	execution := lifecycle.ExecutionOf(job)
 	execution.Fenced = execution.Fenced || seen.hubSilent
 	if execution.StoppedFor != seen.marks.Hold {
 		execution.StoppedFor = ""
 	}
-	set := seen.JobSet
-	if set == nil {
-		return
+	if seen.JobSet != nil {
+		execution.JobSetUID = seen.JobSet.UID
+		execution.Scheduled = execution.Scheduled || seen.podFacts.scheduled || everScheduled(seen.Evidence)
+		execution.LastFailure = diagnosis.Cause(execution.LastFailure, slices.Concat(seen.podFacts.failures, failuresOf(seen.Pods)))
 	}
-	execution.JobSetUID = set.UID
-	job.Status.JobsStatus = jobsets.JobsStatus(set)
-	execution.Scheduled = execution.Scheduled || seen.sightings.scheduled || everScheduled(seen.Evidence)
-	execution.LastFailure = diagnosis.Cause(execution.LastFailure, slices.Concat(seen.sightings.failures, failuresOf(seen.Pods)))
+	return &execution
 }
 
 // everScheduled also reads the traces that pods leave behind, in case no controller saw them.

@@ -18,6 +18,7 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/patches"
 	"github.com/trainyard-dev/trainyard/internal/queueing"
+	jobsync "github.com/trainyard-dev/trainyard/sync"
 	"github.com/trainyard-dev/trainyard/worker/diagnosis"
 )
 
@@ -103,11 +104,13 @@ func TestDecide(t *testing.T) {
 			for _, fact := range c.facts {
 				fact(j, seen)
 			}
-			alarm := &lifecycle.Alarm{Now: epoch.Add(time.Hour)}
-			p := decide(j, seen, alarm)
+			now, before := epoch.Add(time.Hour), j.DeepCopy()
+			p := decide(j, seen, now)
+			g.Expect(j).To(Equal(before), "the decision changed its argument")
 			g.Expect(p.state.Type + "/" + p.state.Reason).To(Equal(c.state))
-			g.Expect(p).To(Equal(plan{state: p.state, jobSet: c.step, held: c.held, echo: c.echo}))
-			g.Expect(alarm.Wait(alarm.Now)).To(Equal(c.alarm))
+			g.Expect(p).To(Equal(plan{status: p.status, wakeAt: p.wakeAt, state: p.state, jobSet: c.step, held: c.held, echo: c.echo}))
+			g.Expect(max(p.wakeAt.Sub(now), 0)).To(Equal(c.alarm))
+			g.Expect(p.status.Execution.Held).To(Equal(p.state.Message == jobsync.HeldMessage))
 		})
 	}
 }
@@ -116,13 +119,13 @@ func TestAFailureOutlivesItsPod(t *testing.T) {
 	g, job := NewWithT(t), &trainerv1.TrainJob{}
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "p", Labels: map[string]string{jobset.JobSetUIDKey: "set"}}}
 	pod.Spec.NodeName, pod.Status = "n", corev1.PodStatus{Phase: corev1.PodFailed, Reason: "Evicted", Message: "disk"}
-	var w witness
+	var w podHistory
 	key := client.ObjectKey{Name: "job"}
 	w.see(key, pod)
 	g.Expect(w.recall(key, "an-earlier-set")).To(BeZero())
 
-	remember(job, &observation{Evidence: diagnosis.Evidence{JobSet: newJobSet()}, sightings: w.recall(key, "set")})
-	remember(job, &observation{Evidence: diagnosis.Evidence{JobSet: newJobSet()}})
+	job.Status.Execution = nextExecution(job, &observation{Evidence: diagnosis.Evidence{JobSet: newJobSet()}, podFacts: w.recall(key, "set")})
+	job.Status.Execution = nextExecution(job, &observation{Evidence: diagnosis.Evidence{JobSet: newJobSet()}})
 	g.Expect(job.Status.Execution).To(And(HaveField("Scheduled", true), HaveField("LastFailure.Message", "pod p failed (Evicted): disk")))
 }
 
@@ -132,8 +135,8 @@ func TestARepeatedErrorKeepsItsMessage(t *testing.T) {
 	}
 	was := retrying("read tcp 10.0.0.1:50312: reset (request 9f3c1a)")
 	g := NewWithT(t)
-	g.Expect(steady(was, retrying("read tcp 10.0.0.1:41000: reset (request e07b)"))).To(Equal(was))
+	g.Expect(keepRepeatedError(was, retrying("read tcp 10.0.0.1:41000: reset (request e07b)"))).To(Equal(was))
 	for _, state := range []lifecycle.State{retrying("exceeded quota"), lifecycle.Failed(was.Reason, was.Message)} {
-		g.Expect(steady(was, state)).To(Equal(state))
+		g.Expect(keepRepeatedError(was, state)).To(Equal(state))
 	}
 }

@@ -64,7 +64,7 @@ func (c *Controller) echoHold(ctx context.Context, job *trainerv1.TrainJob, toke
 		}
 	}
 	live := diagnosis.Evidence{JobSet: set, Jobs: jobs.Items, Pods: pods.Items}
-	execution.Scheduled = execution.Scheduled || everScheduled(live) || c.witness.recall(client.ObjectKeyFromObject(job), set.UID).scheduled
+	execution.Scheduled = execution.Scheduled || everScheduled(live) || c.podHistory.recall(client.ObjectKeyFromObject(job), set.UID).scheduled
 	if stopped(live) {
 		execution.StoppedFor = token
 	}
@@ -75,7 +75,7 @@ func (c *Controller) echoHold(ctx context.Context, job *trainerv1.TrainJob, toke
 // heartbeat of this worker's, so the comparison needs no clock but ours, and neither a restart nor
 // a late renewal can extend the wait.
 func (c *Controller) hubSilent(ctx context.Context, job *trainerv1.TrainJob, marks jobsync.Marks, alarm *lifecycle.Alarm) (bool, error) {
-	if marks.FenceAfter == 0 || job.Status.Execution != nil && job.Status.Execution.Fenced {
+	if marks.FenceAfter == 0 || lifecycle.ExecutionOf(job).Fenced {
 		return false, nil
 	}
 	// Fencing is for good, so the cache only says when to ask the API server.

@@ -26,7 +26,7 @@ import (
 type observation struct {
 	// Evidence has a nil JobSet if the job has none of its own.
 	diagnosis.Evidence
-	sightings sightings
+	podFacts  podFacts
 	jobSetAPI bool
 
 	// runtime is nil if runtimeErr says why, or if the job is finished.
@@ -41,7 +41,6 @@ type observation struct {
 	kueue     queueing.Admission
 }
 
-// observe also brings the job's clocks up to date, since they decide what must be read live.
 func (c *Controller) observe(ctx context.Context, job *trainerv1.TrainJob, alarm *lifecycle.Alarm) (*observation, error) {
 	seen := &observation{marks: jobsync.MarksOf(job)}
 	jobSets, err := c.JobSets.Reader(ctx)
@@ -55,7 +54,7 @@ func (c *Controller) observe(ctx context.Context, job *trainerv1.TrainJob, alarm
 	}
 
 	if lifecycle.RoleOf(job) != lifecycle.RoleCopy {
-		seen.runtime, seen.runtimeErr = c.snapshots().Ensure(ctx, job)
+		seen.runtime, seen.runtimeErr = snapshot.Store{Client: c.Client, Live: c.Live}.Ensure(ctx, job)
 	} else if !lifecycle.Finished(job) {
 		// A copy's runtime is already immutable, and so needs no snapshot.
 		seen.runtime, seen.runtimeErr = snapshot.Find(ctx, c.Client, c.Live, job)
@@ -64,16 +63,12 @@ func (c *Controller) observe(ctx context.Context, job *trainerv1.TrainJob, alarm
 	// Admission refuses a malformed setting, and here the only effect of one is no stall timeout.
 	seen.settings, _ = settings.Of(job, seen.runtime)
 
-	if seen.JobSet != nil && job.Status.Execution == nil {
-		lifecycle.AdoptClocks(job)
-	}
-	lifecycle.UpdateTimes(job, alarm.Now)
 	if lifecycle.Finished(job) {
 		return seen, seen.runtimeErr
 	}
 
 	// A missing JobSet and a passed deadline both fail the job for good, so neither may rest on a cache.
-	if seen.JobSet == nil && lifecycle.HadJobSet(job) || seen.policy.Overdue(job, alarm) {
+	if seen.JobSet == nil && lifecycle.HadJobSet(job) || seen.policy.Overdue(withTimes(job, seen.JobSet, alarm.Now), alarm) {
 		if seen.JobSet, err = ownJobSet(ctx, c.Live, job); err != nil {
 			return nil, err
 		}
@@ -84,7 +79,7 @@ func (c *Controller) observe(ctx context.Context, job *trainerv1.TrainJob, alarm
 	if seen.kueue, err = c.Kueue.Observe(ctx, job); err != nil || seen.JobSet == nil {
 		return seen, err
 	}
-	seen.sightings = c.witness.recall(client.ObjectKeyFromObject(job), seen.JobSet.UID)
+	seen.podFacts = c.podHistory.recall(client.ObjectKeyFromObject(job), seen.JobSet.UID)
 	return seen, c.observeChildren(ctx, &seen.Evidence)
 }
 

@@ -102,9 +102,9 @@ func (w *world) happen() bool {
 func (w *world) reconcile() {
 	job, alarm := w.job, &lifecycle.Alarm{Now: w.now}
 	seen := &observation{Evidence: w.evidence, jobSetAPI: true, runtime: w.snapshot, policy: lifecycle.PolicyOf(job, w.snapshot)}
-	lifecycle.UpdateTimes(job, w.now)
-	if !lifecycle.Finished(job) {
-		p := decide(job, seen, alarm)
+	p := decide(job, seen, w.now)
+	alarm.By(p.wakeAt)
+	if job.Status = p.status; !lifecycle.Finished(job) {
 		switch {
 		case p.jobSet == create && w.chance(30):
 			p.state = lifecycle.StateAfter(errors.New("timeout"))
@@ -123,10 +123,8 @@ func (w *world) reconcile() {
 		lifecycle.Enter(job, lifecycle.Failed(api.ReasonJobSetDeleted, "late"), w.now)
 		lifecycle.Enter(job, lifecycle.Running(api.ReasonTraining, "late"), w.now)
 	}
-	w.collected, w.ringsAt = seen.policy.Expired(job, alarm), time.Time{}
-	if wait := alarm.Wait(w.now); wait > 0 {
-		w.ringsAt = w.now.Add(wait)
-	}
+	w.collected = seen.policy.Expired(job, alarm)
+	w.ringsAt = alarm.Next()
 
 	// The API stores whole seconds, so that is what the clocks count from.
 	switch second := w.now.Truncate(time.Second); {

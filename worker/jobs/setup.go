@@ -6,6 +6,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -34,6 +35,7 @@ func (c *Controller) Setup(ctx context.Context, mgr manager.Manager) (err error)
 	if c.status, err = status.NewWriter(ctx, mgr, c.Client, api.WorkerName); err != nil {
 		return err
 	}
+	c.clock = clock.RealClock{}
 	waker := &requeue.Waker[reconcile.Request]{}
 	wake := func(job client.ObjectKey) { waker.Wake(reconcile.Request{NamespacedName: job}) }
 
@@ -77,7 +79,7 @@ func (c *Controller) jobOfChild(_ context.Context, child client.Object) []reconc
 		return nil
 	}
 	if pod, ok := child.(*corev1.Pod); ok {
-		c.witness.see(key, pod)
+		c.podHistory.see(key, pod)
 	}
 	return []reconcile.Request{{NamespacedName: key}}
 }

@@ -81,6 +81,11 @@ type TrainJobStatus struct {
 	// +optional
 	OmittedRefusals int32 `json:"omittedRefusals,omitempty"`
 
+	// adoptedUID is the job's own UID once a job that was restored from a backup has its run back,
+	// or is known to have none. Only a hub sets it.
+	// +optional
+	AdoptedUID types.UID `json:"adoptedUID,omitempty"`
+
 	// execution is what a worker must remember about the job's pods. Only a worker sets it.
 	// +optional
 	Execution *Execution `json:"execution,omitempty"`

@@ -21,7 +21,10 @@ spec:
       matchExpressions:
         - {key: trainyard.dev/hub-access, operator: NotIn, values: ["true"]}
   validations:
-    - expression: request.userInfo.username != '{{ $link }}'
+    # The spellings of true for which the worker opens a namespace.
+    - expression: >-
+        request.userInfo.username != '{{ $link }}' ||
+        namespaceObject.metadata.?labels[?'trainyard.dev/hub-access'].orValue('').lowerAscii() in ['true', 'yes', 'on', '1']
       reason: Forbidden
       message: the hub may write only in namespaces labelled trainyard.dev/hub-access=true
 ---

@@ -135,6 +135,11 @@ func TestResultFromEvents(t *testing.T) {
 			ObjectMeta: metav1.ObjectMeta{CreationTimestamp: metav1.NewTime(now.Add(at))}, Reason: reason, InvolvedObject: corev1.ObjectReference{UID: uid},
 		}
 	}
+	announcing := func(state, reason string) []corev1.Event {
+		annotated := event("a", reason, 0)
+		annotated.Annotations = map[string]string{api.AnnotationState: state}
+		return []corev1.Event{annotated}
+	}
 	for name, c := range map[string]struct {
 		events []corev1.Event
 		uid    types.UID
@@ -143,6 +148,13 @@ func TestResultFromEvents(t *testing.T) {
 		"no events":                        {nil, "", ""},
 		"a completion":                     {[]corev1.Event{event("a", "Starting", 0), event("a", "AllJobsCompleted", time.Second)}, "", api.ConditionComplete},
 		"a failure":                        {[]corev1.Event{event("a", "FailedJobs", 0)}, "a", api.ConditionFailed},
+		"a lost worker":                    {[]corev1.Event{event("a", api.ReasonWorkerLost, 0)}, "a", api.ConditionFailed},
+		"a deleted copy":                   {[]corev1.Event{event("a", api.ReasonWorkerCopyDeleted, 0)}, "a", api.ConditionFailed},
+		"a deleted JobSet":                 {[]corev1.Event{event("a", api.ReasonJobSetDeleted, 0)}, "a", api.ConditionFailed},
+		"objects that are invalid":         {announcing(api.ConditionFailed, api.EventResourcesCreationFailed), "a", api.ConditionFailed},
+		"objects that are tried again":     {announcing(api.ConditionPending, api.EventResourcesCreationFailed), "a", ""},
+		"any reason of a failure":          {announcing(api.ConditionFailed, "Custom"), "a", api.ConditionFailed},
+		"the state outranks the reason":    {announcing(api.ConditionPending, "AllJobsCompleted"), "a", ""},
 		"a warning is no result":           {[]corev1.Event{event("a", api.ReasonImagePullFailed, 0)}, "", ""},
 		"not a result of an earlier job":   {[]corev1.Event{event("new", "Starting", time.Hour), event("old", "AllJobsCompleted", 0)}, "", ""},
 		"not a result of a same-named job": {[]corev1.Event{event("other", "AllJobsCompleted", 0)}, "watched", ""},

@@ -16,10 +16,9 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 )
 
-// failureReasons are the reasons of events that only a failure gives. The hub also uses the reasons
-// of a lost worker or copy for a move, so those prove nothing.
+// failureReasons are the reasons that only a failure gives, for hubs that do not annotate events.
 var failureReasons = []string{
-	api.ReasonDeadlineExceeded, api.ReasonRuntimeNotSupported,
+	api.ReasonDeadlineExceeded, api.ReasonRuntimeNotSupported, api.ReasonWorkerLost, api.ReasonWorkerCopyDeleted, api.ReasonJobSetDeleted,
 	jobsetconstants.FailedJobsReason, jobsetconstants.ReachedMaxRestartsReason, jobsetconstants.FailJobSetActionReason,
 }
 
@@ -41,13 +40,17 @@ func fromEvents(events []corev1.Event, key client.ObjectKey, uid types.UID) *tra
 		uid = events[len(events)-1].InvolvedObject.UID
 	}
 	for _, event := range events {
-		result := lifecycle.Failed(event.Reason, event.Message+" (from an event; the job has been deleted)")
+		result := lifecycle.State{Type: event.Annotations[api.AnnotationState], Reason: event.Reason, Message: event.Message + " (from an event; the job has been deleted)"}
 		switch {
-		case event.InvolvedObject.UID != uid:
-			continue
+		case event.Reason == api.EventResourcesCreationFailed:
+			result.Reason = api.ReasonResourcesCreationFailed
+		case result.Type != "":
 		case event.Reason == jobsetconstants.AllJobsCompletedReason:
 			result.Type = api.ConditionComplete
-		case !slices.Contains(failureReasons, event.Reason):
+		case slices.Contains(failureReasons, event.Reason):
+			result.Type = api.ConditionFailed
+		}
+		if event.InvolvedObject.UID != uid || !result.Final() {
 			continue
 		}
 		job := &trainerv1.TrainJob{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name, UID: uid}}

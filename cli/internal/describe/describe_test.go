@@ -20,13 +20,24 @@ import (
 var now = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
 func TestRefusals(t *testing.T) {
-	for message, want := range map[string][]Refusal{
-		"starting the pods":                         nil,
-		noCluster + "none has joined":               nil,
-		noCluster + "east: cordoned; us.west: a: b": {{"east", "cordoned"}, {"us.west", "a: b"}},
-		noCluster + "east: closed; label it":        {{"east", "closed; label it"}},
+	for _, c := range []struct {
+		message string
+		fields  []trainerv1.Refusal
+		want    []Refusal
+		omitted int32
+	}{
+		{message: "starting the pods"},
+		{message: "any words", fields: []trainerv1.Refusal{{Cluster: "east", Message: "a; west: b"}}, want: []Refusal{{"east", "a; west: b"}}},
+		{message: noCluster + "none has joined"},
+		{message: noCluster + "east: cordoned; us.west: a: b", want: []Refusal{{"east", "cordoned"}, {"us.west", "a: b"}}},
+		{message: noCluster + "east: closed; label it; and 3 other clusters", want: []Refusal{{"east", "closed; label it"}}, omitted: 3},
 	} {
-		NewWithT(t).Expect(refusals(message)).To(Equal(want), message)
+		g, job := NewWithT(t), &trainerv1.TrainJob{}
+		job.Status.Refusals = c.fields
+		lifecycle.Enter(job, lifecycle.Pending(api.ReasonWaitingForCluster, c.message), now)
+		report := newReport(job, nil, true, now)
+		g.Expect(report).To(And(HaveField("Refusals", c.want), HaveField("OmittedRefusals", c.omitted)), c.message)
+		g.Expect(strings.Contains(printed(g, report, false), "\n  and 3 other clusters\n")).To(Equal(c.omitted > 0))
 	}
 }
 

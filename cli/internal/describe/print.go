@@ -13,6 +13,7 @@ import (
 
 	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
 	"github.com/trainyard-dev/trainyard/cli/internal/term"
+	"github.com/trainyard-dev/trainyard/internal/text"
 )
 
 // Without wide, a report shows at most this many pods and events.
@@ -130,6 +131,9 @@ func (p *page) refusals() {
 		table.Row(refusal.Cluster, refusal.Reason)
 	}
 	p.section("Why no cluster takes it", &table)
+	if p.OmittedRefusals > 0 {
+		term.Say(p, "  and %s", text.Count(int(p.OmittedRefusals), "other cluster"))
+	}
 }
 
 func (p *page) departures() {

@@ -3,8 +3,6 @@ package describe
 
 import (
 	"context"
-	"regexp"
-	"strings"
 	"time"
 
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
@@ -18,11 +16,6 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/settings"
 )
-
-// noCluster starts the message of a job that fits nowhere. Each cluster's reason follows.
-const noCluster = "no cluster can take the job: "
-
-var clusterReason = regexp.MustCompile(`^([a-z0-9][-a-z0-9.]*): (.*)$`)
 
 // Report is all that describe shows. Its JSON form is what -o json prints.
 type Report struct {
@@ -38,6 +31,8 @@ type Report struct {
 	Explanation string `json:"explanation,omitempty"`
 	// Refusals are why each cluster cannot take a job that waits.
 	Refusals []Refusal `json:"refusals,omitempty"`
+	// OmittedRefusals counts the clusters that Refusals leaves out.
+	OmittedRefusals int32 `json:"omittedRefusals,omitempty"`
 
 	Placement       *trainerv1.Placement    `json:"placement,omitempty"`
 	ClusterSelector string                  `json:"clusterSelector,omitempty"`
@@ -50,12 +45,6 @@ type Report struct {
 	Events  []logsv1.Event  `json:"events,omitempty"`
 	// Gaps say what could not be read.
 	Gaps []string `json:"gaps,omitempty"`
-}
-
-// Refusal is one cluster's reason not to take a job.
-type Refusal struct {
-	Cluster string `json:"cluster"`
-	Reason  string `json:"reason"`
 }
 
 // Gather reads a job and what belongs to it. Only the job itself must be readable.
@@ -92,32 +81,13 @@ func newReport(job *trainerv1.TrainJob, runtime *trainerv1.TrainingRuntime, runt
 	state := lifecycle.Current(job)
 	// The job's state tells of an annotation that cannot be read.
 	options, _ := settings.Of(job, runtime)
+	refusals, omitted := refusalsOf(job)
 	return &Report{
 		Namespace: job.Namespace, Name: job.Name, Created: job.CreationTimestamp,
 		Runtime: ptr.Deref(job.Spec.RuntimeRef.Kind, trainerv1.ClusterTrainingRuntimeKind) + "/" + job.Spec.RuntimeRef.Name,
 		State:   state.Type, Reason: state.Reason, Message: state.Message,
-		Explanation: explain(job, state), Refusals: refusals(state.Message),
+		Explanation: explain(job, state), Refusals: refusals, OmittedRefusals: omitted,
 		Placement: job.Status.Placement, ClusterSelector: options.Selector.String(), Progress: job.Status.TrainerStatus,
 		Deadline: deadlineOf(job, runtime, runtimeKnown, now), TTL: TTLOf(job, runtime, runtimeKnown, now),
 	}
-}
-
-// refusals splits the message of a job that fits nowhere. A reason may itself hold a semicolon.
-func refusals(message string) []Refusal {
-	reasons, found := strings.CutPrefix(message, noCluster)
-	if !found {
-		return nil
-	}
-	var list []Refusal
-	for part := range strings.SplitSeq(reasons, "; ") {
-		switch match := clusterReason.FindStringSubmatch(part); {
-		case match != nil:
-			list = append(list, Refusal{Cluster: match[1], Reason: match[2]})
-		case len(list) == 0:
-			return nil
-		default:
-			list[len(list)-1].Reason += "; " + part
-		}
-	}
-	return list
 }

@@ -39,8 +39,11 @@ func (j *joining) replaceCredential(ctx context.Context) error {
 
 	worked := meta.IsStatusConditionTrue(j.cluster.Status.Conditions, api.ConditionKubeconfigAccepted) ||
 		meta.IsStatusConditionTrue(j.cluster.Status.Conditions, api.ConditionReady)
-	inUse := fmt.Sprintf("using version %s of Secret %s", j.secret.ResourceVersion, j.secret.Name)
-	err = j.awaitCondition(ctx, api.ConditionKubeconfigAccepted, "the hub to connect", func(c *metav1.Condition) bool { return c.Message == inUse })
+	err = j.awaitCondition(ctx, api.ConditionKubeconfigAccepted, "the hub to connect", func(c *metav1.Condition) bool {
+		// A hub from before status.kubeconfigVersion says so only in the message.
+		return j.cluster.Status.KubeconfigVersion == j.secret.ResourceVersion ||
+			j.cluster.Status.KubeconfigVersion == "" && c.Message == fmt.Sprintf("using version %s of Secret %s", j.secret.ResourceVersion, j.secret.Name)
+	})
 	if err != nil {
 		if errors.Is(err, remote.ErrTimeout) && address.local() {
 			err = fmt.Errorf("%w; a pod cannot reach a loopback address, so give the one that the hub should use with --server", err)

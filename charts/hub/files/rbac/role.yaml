@@ -86,11 +86,6 @@ rules:
   - kueue.x-k8s.io
   resources:
   - workloadpriorityclasses
-  verbs:
-  - get
-- apiGroups:
-  - kueue.x-k8s.io
-  resources:
   - workloads
   verbs:
   - list

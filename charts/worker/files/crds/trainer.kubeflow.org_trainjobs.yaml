@@ -2472,6 +2472,11 @@ spec:
             description: status is the job's state, as its owner last saw it.
             minProperties: 1
             properties:
+              adoptedUID:
+                description: |-
+                  adoptedUID is the job's own UID once a job that was restored from a backup has its run back,
+                  or is known to have none. Only a hub sets it.
+                type: string
               completionTime:
                 description: completionTime is when the job completed or failed. The
                   TTL counts from it.

@@ -1,0 +1,118 @@
+package dispatch
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
+
+	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/hub/clusters"
+	"github.com/trainyard-dev/trainyard/hub/internal/protocol"
+	"github.com/trainyard-dev/trainyard/internal/jobsets"
+	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/pods"
+	"github.com/trainyard-dev/trainyard/internal/render"
+	jobsync "github.com/trainyard-dev/trainyard/sync"
+)
+
+// createCopy returns the new copy, or what has its name already.
+func (c *Controller) createCopy(ctx context.Context, s *scope, m *clusters.Member, in protocol.Input, step protocol.Create) (*trainerv1.TrainJob, error) {
+	if err := ensureNamespace(ctx, m, s.key.Namespace); err != nil {
+		return nil, err
+	}
+	runtime, _, err := c.ensureRuntime(ctx, s, m, step.Recheck)
+	if err != nil {
+		return nil, err
+	}
+	created := jobsync.CopyOf(in.Job, jobsync.Target{
+		Hub: in.Info.Hub, Attempt: step.Attempt, Runtime: runtime, FenceAfter: step.FenceAfter,
+		Kueue: m.Report.Kueue, DefaultQueue: m.Object.Spec.DefaultQueue, StallTimeout: in.Info.Settings.StallTimeout,
+	})
+	if m.Report.Kueue {
+		if err := render.SpellOutResources(created, s.runtime); err != nil {
+			return nil, lifecycle.Permanent(err)
+		}
+	}
+	if err = m.Connection.Client.Create(ctx, created); apierrors.IsAlreadyExists(err) {
+		created = &trainerv1.TrainJob{}
+		err = m.Connection.Client.Get(ctx, s.key, created)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("creating the job's copy: %w", err)
+	}
+	return created, nil
+}
+
+func (c *Controller) patchCopy(ctx context.Context, m *clusters.Member, memory protocol.Memory, step protocol.Patch) (*trainerv1.TrainJob, error) {
+	patched := step.To.DeepCopy()
+	// Nobody applies a copy. One empty entry ends field tracking, which makes each later write cheaper.
+	patched.ManagedFields = []metav1.ManagedFieldsEntry{{}}
+	if err := m.Connection.Client.Patch(ctx, patched, client.MergeFromWithOptions(step.From.TrainJob, client.MergeFromWithOptimisticLock{})); err != nil {
+		return nil, fmt.Errorf("updating the job's copy: %w", err)
+	}
+	c.copyWrites.Wrote(client.ObjectKeyFromObject(patched), patched)
+	if jobsync.MarksOf(patched).Hold == "" && !memory.Eligible.IsZero() {
+		dispatchLatency.Observe(c.clock.Since(memory.Eligible).Seconds())
+	}
+	return patched, nil
+}
+
+// deleteCopy deletes in the foreground, so that once a copy is gone its pods are too.
+func (c *Controller) deleteCopy(ctx context.Context, m *clusters.Member, step protocol.Delete) error {
+	found := step.Copy.TrainJob
+	preconditions := client.Preconditions{UID: &found.UID}
+	if step.AsRead {
+		preconditions.ResourceVersion = &found.ResourceVersion
+	}
+	target := &trainerv1.TrainJob{ObjectMeta: metav1.ObjectMeta{Namespace: found.Namespace, Name: found.Name}}
+	if err := m.Connection.Client.Delete(ctx, target, preconditions, client.PropagationPolicy(metav1.DeletePropagationForeground)); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("deleting the copy on %s: %w", m.Name(), err)
+	}
+	c.copyWrites.Deleted(client.ObjectKeyFromObject(found), found)
+	log.FromContext(ctx).V(1).Info("Deleted a copy", "cluster", m.Name())
+	return nil
+}
+
+// readLive returns the copy with this UID, or nil, and the state of its JobSet.
+func readLive(ctx context.Context, m *clusters.Member, key client.ObjectKey, copyUID types.UID) (*trainerv1.TrainJob, protocol.JobSet, error) {
+	worker, live, set := m.Connection.Client, &trainerv1.TrainJob{}, &jobset.JobSet{}
+	var state protocol.JobSet
+	if err := worker.Get(ctx, key, live); client.IgnoreNotFound(err) != nil {
+		return nil, state, fmt.Errorf("reading the copy on %s: %w", m.Name(), err)
+	} else if live.UID != copyUID {
+		live = nil
+	}
+
+	err := worker.Get(ctx, key, set)
+	if state.Remains = err == nil && madeFor(set, copyUID); state.Remains {
+		if state.Result = jobsets.Result(set); state.Result.Final() && live != nil {
+			live.Status.JobsStatus = jobsets.JobsStatus(set)
+		}
+	} else if client.IgnoreNotFound(err) == nil && live == nil {
+		// Any JobSet that has the name now is someone else's, and so are its pods.
+		var named corev1.PodList
+		err = worker.List(ctx, &named, client.InNamespace(key.Namespace), client.MatchingLabels{jobset.JobSetNameKey: key.Name})
+		state.Remains = slices.ContainsFunc(named.Items, func(pod corev1.Pod) bool { return !pods.OfJobSet(&pod, set.UID) && !pods.Ended(pod.Status.Phase) })
+	}
+	if state.Hidden = apierrors.IsForbidden(err); !state.Hidden && client.IgnoreNotFound(err) != nil {
+		return nil, state, fmt.Errorf("looking for the job's result on %s: %w", m.Name(), err)
+	}
+	return live, state, nil
+}
+
+// madeFor tells whether a JobSet is, or until it was orphaned was, this copy's.
+func madeFor(set *jobset.JobSet, copyUID types.UID) bool {
+	if owner := metav1.GetControllerOfNoCopy(set); owner != nil {
+		return owner.UID == copyUID
+	}
+	return set.Annotations[api.AnnotationMadeFor] == string(copyUID)
+}

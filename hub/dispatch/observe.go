@@ -1,0 +1,116 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/hub/clusters"
+	"github.com/trainyard-dev/trainyard/hub/internal/protocol"
+	"github.com/trainyard-dev/trainyard/hub/internal/queue"
+	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/settings"
+	"github.com/trainyard-dev/trainyard/internal/snapshot"
+)
+
+// scope is what the steps of one reconcile need, and no decision does.
+type scope struct {
+	*kept
+	key client.ObjectKey
+	// runtime is the job's snapshot, or nil.
+	runtime *trainerv1.TrainingRuntime
+	members []*clusters.Member
+	// slots are the workers that this reconcile may call.
+	slots []*clusters.Connection
+	// retry is trouble that did not stop the reconcile, but calls for another.
+	retry error
+}
+
+// kept is what reconciles keep for one job, to save work. Losing it does no harm.
+type kept struct {
+	uid    types.UID
+	memory protocol.Memory
+	needs  queue.Needs
+	// propagated identifies the versions of the Secrets and ConfigMaps that were sent to a copy.
+	propagated string
+}
+
+// observe reads the caches, and takes the job's snapshot if it has none. It returns
+// protocol.ErrStale if the cache has yet to show the controller's own write.
+func (c *Controller) observe(ctx context.Context, key client.ObjectKey) (protocol.Input, *scope, error) {
+	in := protocol.Input{Now: c.clock.Now(), Info: protocol.JobInfo{Hub: c.Fleet.Hub, FenceMargin: c.FenceMargin}}
+	job := &trainerv1.TrainJob{}
+	switch err := c.Client.Get(ctx, key, job); {
+	case apierrors.IsNotFound(err) || job.DeletionTimestamp != nil:
+		c.status.Written.Forget(key)
+	case err != nil:
+		return in, nil, err
+	case c.status.Written.Stale(key, job):
+		return in, nil, protocol.ErrStale
+	default:
+		in.Job = job
+	}
+
+	s := &scope{key: key, kept: &kept{uid: job.UID}, members: c.fleet.Members()}
+	in.Workers = make([]protocol.Worker, len(s.members))
+	for i, m := range s.members {
+		if in.Workers[i] = workerOf(m); m.Connection == nil {
+			continue
+		}
+		if found := c.fleet.CopyOn(ctx, m, key); found != nil {
+			in.Copies = append(in.Copies, protocol.Copy{TrainJob: found, Cluster: m.Name(), Stale: c.copyWrites.Stale(key, found)})
+		}
+	}
+	if in.Job == nil {
+		return in, s, nil
+	}
+
+	own := lifecycle.RoleOf(job) == lifecycle.RoleOwn
+	if own {
+		s.runtime, in.Info.Obstacle = snapshot.Store{Client: c.Client, Live: c.Live}.Ensure(ctx, job)
+	}
+	if in.Info.Policy = lifecycle.PolicyOf(job, s.runtime); own && !lifecycle.Finished(job) {
+		if known, found := c.kept.Load(key); found && known.(*kept).uid == job.UID {
+			s.kept = known.(*kept)
+		}
+		in.Info, in.Memory = c.observeUnfinished(ctx, s, job, in.Info), s.memory
+	}
+	if _, explained := errors.AsType[*lifecycle.StateError](in.Info.Obstacle); !explained {
+		s.retry = errors.Join(s.retry, in.Info.Obstacle)
+	}
+	return in, s, nil
+}
+
+func (c *Controller) observeUnfinished(ctx context.Context, s *scope, job *trainerv1.TrainJob, info protocol.JobInfo) protocol.JobInfo {
+	if s.runtime != nil {
+		s.needs, info.Obstacle = s.needs.Updated(ctx, c.Renderer, job, s.runtime)
+	}
+	var err error
+	if info.Settings, err = settings.Of(job, s.runtime); err != nil && info.Obstacle == nil {
+		info.Obstacle = lifecycle.Blocked(lifecycle.Pending(api.ReasonWaitingForCluster, err.Error()))
+	}
+	if info.GracePeriod = s.needs.GracePeriod; lifecycle.IsPlaced(job) {
+		info.LastRenewal = c.fleet.LastRenewal(job.Status.Placement.ClusterID)
+	}
+	if lifecycle.IsSuspended(job) {
+		// Kueue only words the suspension, so trouble with its API must not keep the pods running.
+		admission, err := c.Kueue.Observe(ctx, job)
+		admission.Installed, s.retry = admission.Installed || err != nil, err
+		info.Suspension = admission.WhySuspended(job)
+	}
+	return info
+}
+
+func workerOf(m *clusters.Member) protocol.Worker {
+	return protocol.Worker{
+		Name: m.Name(), ID: m.Identity, Reachable: m.Connection != nil, NotReady: m.NotReady(),
+		Closed: m.Object.Scheduling() != yardv1.SchedulingOpen, Draining: m.Object.Spec.Drain, Forced: m.Forced(),
+		LastHeard: m.LastHeard, LostAfter: m.LostAfter(), StartTimeout: m.StartTimeout(),
+	}
+}

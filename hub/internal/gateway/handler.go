@@ -1,0 +1,118 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/authentication/authenticator"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+	"k8s.io/apiserver/pkg/endpoints/request"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
+)
+
+// answerTimeout bounds all the calls of one list, within the API server's own minute.
+const answerTimeout = 45 * time.Second
+
+type handler struct {
+	callers authenticator.Request
+	rules   authorizer.Authorizer
+	hub     client.Reader
+	workers *workers
+	streams streamCounter
+	mux     *http.ServeMux
+}
+
+func newHandler(hub client.Reader, namespace string, callers authenticator.Request, rules authorizer.Authorizer) *handler {
+	h := &handler{callers: callers, rules: rules, hub: hub, workers: newWorkers(hub, namespace), mux: http.NewServeMux()}
+	addDiscovery(h.mux)
+	h.route(logsv1.SubresourcePods, h.servePods)
+	h.route(logsv1.SubresourceEvents, h.serveEvents)
+	h.route(logsv1.SubresourceLog, h.serveLog)
+	h.mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		writeError(w, notFound(logsv1.GroupVersion.String()+" serves only get on trainjobs/pods, trainjobs/log and trainjobs/events"))
+	})
+	return h
+}
+
+// ServeHTTP admits only known callers. Any of them may read discovery.
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	caller, known, err := h.callers.AuthenticateRequest(r)
+	if err != nil || !known {
+		writeError(w, apierrors.NewUnauthorized("the hub's logs API does not know the caller; call it through the hub's API server"))
+		return
+	}
+	h.mux.ServeHTTP(w, r.WithContext(request.WithUser(r.Context(), caller.User)))
+}
+
+// route serves a subresource to the callers whose roles allow it for that job.
+func (h *handler) route(subresource string, serve func(http.ResponseWriter, *http.Request, client.ObjectKey) error) {
+	h.mux.HandleFunc("GET "+logsv1.Path("{namespace}", "{job}", subresource), func(w http.ResponseWriter, r *http.Request) {
+		job := client.ObjectKey{Namespace: r.PathValue("namespace"), Name: r.PathValue("job")}
+		err := h.authorize(r.Context(), job, subresource)
+		if err == nil {
+			err = serve(w, r, job)
+		}
+		if err != nil {
+			writeError(w, err)
+		}
+	})
+}
+
+func (h *handler) authorize(ctx context.Context, job client.ObjectKey, subresource string) error {
+	caller, _ := request.UserFrom(ctx)
+	decision, _, err := h.rules.Authorize(ctx, authorizer.AttributesRecord{
+		User: caller, Verb: "get", ResourceRequest: true,
+		APIGroup: logsv1.GroupVersion.Group, APIVersion: logsv1.GroupVersion.Version,
+		Resource: logsv1.Resource, Subresource: subresource, Namespace: job.Namespace, Name: job.Name,
+	})
+	switch {
+	case decision == authorizer.DecisionAllow:
+		return nil
+	case err != nil:
+		return fmt.Errorf("checking the caller's roles: %w", err)
+	}
+	return apierrors.NewForbidden(logsv1.GroupVersion.WithResource(logsv1.Resource).GroupResource(), job.Name,
+		fmt.Errorf("user %q may not get %s/%s in the namespace %q", caller.GetName(), logsv1.Resource, subresource, job.Namespace))
+}
+
+func (h *handler) servePods(w http.ResponseWriter, r *http.Request, job client.ObjectKey) error {
+	ctx, cancel := context.WithTimeout(r.Context(), answerTimeout)
+	defer cancel()
+	answer := logsv1.JobPods{Pods: []logsv1.Pod{}}
+	run, err := h.findRun(ctx, job)
+	if run != nil {
+		answer, err = run.pods(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	answer.TypeMeta = answerType(logsv1.JobPodsKind)
+	writeJSON(w, http.StatusOK, answer)
+	return nil
+}
+
+func (h *handler) serveEvents(w http.ResponseWriter, r *http.Request, job client.ObjectKey) error {
+	ctx, cancel := context.WithTimeout(r.Context(), answerTimeout)
+	defer cancel()
+	answer := logsv1.JobEvents{Events: []logsv1.Event{}}
+	run, err := h.findRun(ctx, job)
+	if run != nil {
+		answer, err = run.events(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	answer.TypeMeta = answerType(logsv1.JobEventsKind)
+	writeJSON(w, http.StatusOK, answer)
+	return nil
+}
+
+func answerType(kind string) metav1.TypeMeta {
+	return metav1.TypeMeta{APIVersion: logsv1.GroupVersion.String(), Kind: kind}
+}

@@ -1,0 +1,69 @@
+package gateway
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apiserver/pkg/endpoints/request"
+	"k8s.io/apiserver/pkg/util/flushwriter"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
+)
+
+// serveLog passes one pod's log on, unchanged. The worker's stream ends with the request.
+func (h *handler) serveLog(w http.ResponseWriter, r *http.Request, job client.ObjectKey) error {
+	ctx := r.Context()
+	options, err := logsv1.ParseLogOptions(r.URL.Query())
+	if err != nil {
+		return apierrors.NewBadRequest(err.Error())
+	}
+	run, err := h.findRun(ctx, job)
+	if err != nil {
+		return err
+	}
+	// A foreign pod gets the same answer as a missing one, so that names cannot be probed.
+	noSuchPod := notFound(fmt.Sprintf("TrainJob %s has no pod %s", job.Name, options.Pod))
+	if run == nil {
+		return noSuchPod
+	}
+	pod, err := get[corev1.Pod](ctx, run.worker, run.corePath("pods", options.Pod), nil)
+	switch {
+	case apierrors.IsNotFound(err), err == nil && !run.owns(pod):
+		return noSuchPod
+	case err != nil:
+		return err
+	}
+	if containers := summarizeContainers(pod); options.Container == "" && len(containers) > 0 {
+		options.Container = containers[0].Name
+	}
+
+	caller, _ := request.UserFrom(ctx)
+	release, err := h.streams.admit(caller.GetName(), run.worker.name)
+	if err != nil {
+		return err
+	}
+	defer release()
+	logPath := run.corePath("pods", options.Pod, "log")
+	options.Pod = ""
+	log, err := run.worker.open(ctx, logPath, options.Query())
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+
+	w.Header().Set("Content-Type", "text/plain")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	// The client must learn that the stream is open even if the pod is silent.
+	if err = http.NewResponseController(w).Flush(); err == nil {
+		_, err = io.Copy(flushwriter.Wrap(w), log)
+	}
+	if err != nil {
+		// The status is sent, so only a broken stream can tell the client that the log is not whole.
+		panic(http.ErrAbortHandler)
+	}
+	return nil
+}

@@ -1,0 +1,164 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trainyard-dev/trainyard/api"
+	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/hub/internal/dial"
+)
+
+const (
+	// callTimeout bounds one read, and the wait for a stream's first answer.
+	callTimeout = 10 * time.Second
+	// One worker is read by at most maxCalls calls at a time, each of at most maxAnswer bytes.
+	maxCalls  = 4
+	maxAnswer = 8 << 20
+	// maxRefusal bounds the body of an error.
+	maxRefusal = 16 << 10
+	// maxPages bounds a list.
+	maxPages = 50
+)
+
+// worker reads from one worker's API server. client-go would read answers of any size.
+type worker struct {
+	name     string
+	source   dial.Source
+	endpoint dial.Endpoint
+	streams  *http.Client
+	calls    chan struct{}
+}
+
+func newWorker(ctx context.Context, cluster *yardv1.WorkerCluster, source dial.Source) (w *worker, err error) {
+	ctx, closeSockets := context.WithCancel(ctx)
+	defer closeSockets()
+	w = &worker{name: cluster.Name, source: source, calls: make(chan struct{}, maxCalls)}
+	if w.endpoint, err = dial.Open(ctx, source, cluster.Status.Identity, nil); err == nil {
+		w.streams, err = w.endpoint.Streams(callTimeout, maxCalls)
+	}
+	return w, err
+}
+
+// open returns the body of a successful GET, which lasts as long as the context.
+func (w *worker) open(ctx context.Context, path string, query url.Values) (io.ReadCloser, error) {
+	target, err := url.JoinPath(w.endpoint.Config.Host, path)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target, nil)
+	if err != nil {
+		return nil, err
+	}
+	request.URL.RawQuery = query.Encode()
+	request.Header.Set("Accept", "application/json, */*")
+	response, err := w.streams.Do(request)
+	if err != nil {
+		return nil, w.failed(err)
+	}
+	if response.StatusCode != http.StatusOK {
+		defer response.Body.Close()
+		return nil, w.refused(response)
+	}
+	return response.Body, nil
+}
+
+func (w *worker) failed(err error) error {
+	return unreachable(w.name, w.endpoint.Diagnose(err).Message)
+}
+
+// refused words a worker's error. Its 401 or 403 is about the hub, and must not read as the caller's.
+func (w *worker) refused(response *http.Response) error {
+	var status metav1.Status
+	if json.NewDecoder(io.LimitReader(response.Body, maxRefusal)).Decode(&status) != nil || status.Message == "" {
+		status.Message = "HTTP status " + strconv.Itoa(response.StatusCode)
+	}
+	message := fmt.Sprintf("cluster %s: %s", w.name, w.endpoint.Redact(status.Message))
+	switch response.StatusCode {
+	case http.StatusNotFound:
+		return notFound(message)
+	case http.StatusBadRequest:
+		return apierrors.NewBadRequest(message)
+	case http.StatusUnauthorized:
+		message = fmt.Sprintf("cluster %s no longer accepts the hub's credential; an administrator can run kubectl trainyard join again", w.name)
+	case http.StatusForbidden:
+		message = fmt.Sprintf("cluster %s refuses the hub; check that the namespace has the label %s=true there", w.name, api.LabelHubAccess)
+	}
+	return apierrors.NewServiceUnavailable(message)
+}
+
+// get reads one object or page.
+func get[T any](ctx context.Context, w *worker, path string, query url.Values) (*T, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	select {
+	case w.calls <- struct{}{}:
+		defer func() { <-w.calls }()
+	case <-ctx.Done():
+		return nil, w.failed(ctx.Err())
+	}
+	body, err := w.open(ctx, path, query)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	data, err := io.ReadAll(io.LimitReader(body, maxAnswer+1))
+	if err != nil {
+		return nil, w.failed(err)
+	}
+	if len(data) > maxAnswer {
+		return nil, apierrors.NewServiceUnavailable(fmt.Sprintf("cluster %s sent an answer of more than %d MiB", w.name, maxAnswer>>20))
+	}
+	var answer T
+	if err := json.Unmarshal(data, &answer); err != nil {
+		return nil, apierrors.NewServiceUnavailable(fmt.Sprintf("cluster %s sent an answer that the hub cannot read: %s", w.name, w.endpoint.Redact(err.Error())))
+	}
+	return &answer, nil
+}
+
+// page is a part of a list. Its items are decoded one at a time, since a few bytes of JSON can
+// stand for a large struct.
+type page struct {
+	Metadata metav1.ListMeta   `json:"metadata"`
+	Items    []json.RawMessage `json:"items"`
+}
+
+// listing names a list on a worker.
+type listing struct {
+	path     string
+	selector string
+	pageSize int
+}
+
+// list visits the items of a list until visit returns false, and tells whether it left any out.
+func list[T any](ctx context.Context, w *worker, of listing, visit func(*T) bool) (truncated bool, err error) {
+	query := url.Values{"limit": {strconv.Itoa(of.pageSize)}, "labelSelector": {of.selector}}
+	for range maxPages {
+		part, err := get[page](ctx, w, of.path, query)
+		if err != nil {
+			return false, err
+		}
+		for _, raw := range part.Items {
+			var item T
+			if json.Unmarshal(raw, &item) != nil {
+				truncated = true
+			} else if !visit(&item) {
+				return true, nil
+			}
+		}
+		if part.Metadata.Continue == "" {
+			return truncated, nil
+		}
+		query.Set("continue", part.Metadata.Continue)
+	}
+	return true, nil
+}

@@ -1,0 +1,26 @@
+package protocol
+
+import (
+	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	jobsync "github.com/trainyard-dev/trainyard/sync"
+)
+
+// collect gives a finished job the progress report that was still on its way, and applies its TTL.
+func collect(in Input, p Plan) Plan {
+	if in.Job == nil || !lifecycle.Finished(in.Job) {
+		return p
+	}
+	job := in.jobWith(p.Status)
+	if lifecycle.RoleOf(job) == lifecycle.RoleOwn {
+		lifecycle.UpdateTimes(job, in.Now)
+		if lifecycle.IsPlaced(job) {
+			if _, c := in.recorded(); c.TrainJob != nil {
+				jobsync.FoldProgress(job, c.TrainJob)
+			}
+		}
+	}
+	if p.Status = job.Status; in.Info.Policy.Expired(job, &p.alarm) && last[Collect](in) == nil {
+		return p.take(Collect{})
+	}
+	return p
+}

@@ -1,0 +1,42 @@
+package protocol
+
+import (
+	"github.com/trainyard-dev/trainyard/api"
+	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	jobsync "github.com/trainyard-dev/trainyard/sync"
+)
+
+// sweep deletes this hub's copies that the job, if any, does not name and never can.
+func sweep(in Input, p Plan) Plan {
+	for _, c := range in.Copies {
+		if c.DeletionTimestamp != nil || c.Stale || !isStray(in, c) || deletionOf(in, c) != nil {
+			continue
+		}
+		if step := guarded(in, c.Cluster, Delete{Copy: c}); step != nil {
+			return p.take(step)
+		}
+	}
+	return p
+}
+
+// isStray tells whether a copy is this hub's to delete. What it says of one version of a job holds
+// for every later one.
+func isStray(in Input, c Copy) bool {
+	switch job, marks := in.Job, jobsync.MarksOf(c.TrainJob); {
+	case marks.Hub != in.Info.Hub, job != nil && awaitsAdoption(job):
+		return false
+	case job == nil || job.UID != marks.Job:
+		return true
+	case !lifecycle.IsPlaced(job):
+		return marks.Attempt < attemptOf(job.Status) || lifecycle.Finished(job)
+	case job.Status.Placement.CopyUID != c.UID:
+		return marks.Attempt <= attemptOf(job.Status)
+	}
+	state := lifecycle.Current(in.Job)
+	return state.Is(api.ConditionFailed, api.ReasonDeadlineExceeded) || state.Is(api.ConditionFailed, api.ReasonWorkerLost) ||
+		state.Final() && in.worker(c.Cluster).Forced
+}
+
+func deletionOf(in Input, c Copy) *Outcome {
+	return last(in, func(d Delete) bool { return d.Copy.UID == c.UID })
+}

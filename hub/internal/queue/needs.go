@@ -1,0 +1,51 @@
+package queue
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/hub/placement"
+	"github.com/trainyard-dev/trainyard/internal/jobsets"
+	"github.com/trainyard-dev/trainyard/internal/patches"
+	"github.com/trainyard-dev/trainyard/internal/render"
+)
+
+const longestGracePeriod = 365 * 24 * time.Hour
+
+// Needs are what a job's pods ask of a cluster. They are zero until the job has been rendered.
+type Needs struct {
+	References  jobsets.References
+	GracePeriod time.Duration
+
+	generation    int64
+	demand        *placement.Demand
+	priorityClass string
+}
+
+// Updated returns the needs of this generation of the job, or with an error the old ones.
+func (n Needs) Updated(ctx context.Context, renderer *render.Renderer, job *trainerv1.TrainJob, runtime *trainerv1.TrainingRuntime) (Needs, error) {
+	if n.demand != nil && n.generation == job.Generation {
+		return n, nil
+	}
+	// The flavor that the hub's Kueue chose describes no worker's nodes, and does not travel.
+	portable := *job
+	portable.Spec.RuntimePatches = patches.UserPatches(job)
+	objects, err := renderer.Render(ctx, &portable, runtime)
+	if err != nil {
+		return n, err
+	}
+	spec := &objects.JobSet.Spec
+	var grace int64
+	for i := range spec.ReplicatedJobs {
+		pod := &spec.ReplicatedJobs[i].Template.Spec.Template.Spec
+		grace = max(grace, ptr.Deref(pod.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds))
+	}
+	return Needs{
+		References: objects.References(), GracePeriod: time.Duration(min(grace, int64(longestGracePeriod/time.Second))) * time.Second,
+		generation: job.Generation, demand: placement.DemandOf(spec), priorityClass: jobsets.Main(spec)[0].Template.Spec.Template.Spec.PriorityClassName,
+	}, nil
+}

@@ -1,0 +1,117 @@
+// Package queue puts the hub's jobs and workers before the placement.Scheduler.
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
+	kueueconstants "sigs.k8s.io/kueue/pkg/controller/constants"
+
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/hub/clusters"
+	"github.com/trainyard-dev/trainyard/hub/internal/protocol"
+	"github.com/trainyard-dev/trainyard/hub/placement"
+	"github.com/trainyard-dev/trainyard/internal/queueing"
+	"github.com/trainyard-dev/trainyard/internal/watch"
+)
+
+// Queue is the leader's one scheduler.
+type Queue struct {
+	hub       client.Reader
+	kueue     queueing.Kueue
+	wake      func(client.ObjectKey)
+	scheduler *placement.Scheduler
+	warmUp    warmUp
+}
+
+// New returns a queue that makes no offer until Open. Wake must not block.
+func New(hub client.Reader, kueue queueing.Kueue, wake func(client.ObjectKey)) *Queue {
+	return &Queue{hub: hub, kueue: kueue, wake: wake, scheduler: placement.NewScheduler(wake)}
+}
+
+// WatchPriorities ranks the waiting jobs again when a priority class comes, goes or changes.
+func (q *Queue) WatchPriorities(ctx context.Context, informers cache.Informers) error {
+	q.kueue.Setup(func(ctx context.Context, kueueCache cache.Cache) error {
+		return watch.OnChange(ctx, kueueCache, &kueue.WorkloadPriorityClass{}, func(*kueue.WorkloadPriorityClass) { q.scheduler.WakeWaiting() })
+	})
+	return watch.OnChange(ctx, informers, &schedulingv1.PriorityClass{}, func(*schedulingv1.PriorityClass) { q.scheduler.WakeWaiting() })
+}
+
+// SetWorker passes on every change to a worker but a bare heartbeat.
+func (q *Queue) SetWorker(before, after *clusters.Member) {
+	switch {
+	case after == nil:
+		q.scheduler.SetCluster(before.Name(), nil)
+	case before == nil || before.NotReady() != after.NotReady() || before.Object.Generation != after.Object.Generation ||
+		!maps.Equal(before.Object.Labels, after.Object.Labels) || before.Report != after.Report && !equality.Semantic.DeepEqual(roomOf(before), roomOf(after)):
+		q.scheduler.SetCluster(after.Name(), placement.NewCluster(after.Object, after.NotReady(), roomOf(after)))
+	}
+}
+
+func roomOf(m *clusters.Member) *yardv1.Room {
+	if m.Report == nil {
+		return &yardv1.Room{}
+	}
+	return &m.Report.Room
+}
+
+// Book makes the scheduler hold for a job, which is nil if it is gone, no more than the booking says.
+func (q *Queue) Book(key client.ObjectKey, job *trainerv1.TrainJob, needs Needs, booking protocol.Booking) {
+	if booking.Room && needs.demand != nil {
+		q.scheduler.Book(key, job.Status.Placement.Cluster, job.Status.Placement.CopyUID, loadOf(job, needs))
+	} else {
+		q.scheduler.Unbook(key)
+	}
+	if !booking.Line {
+		q.scheduler.Withdraw(key)
+	}
+}
+
+// Seek asks for a cluster among those that the selector matches.
+func (q *Queue) Seek(ctx context.Context, job *trainerv1.TrainJob, needs Needs, selector labels.Selector, seek protocol.Seek) (protocol.Offer, error) {
+	var namespace corev1.Namespace
+	priority, err := q.priority(ctx, job, needs)
+	if err := errors.Join(err, q.hub.Get(ctx, client.ObjectKey{Name: job.Namespace}, &namespace)); err != nil {
+		return protocol.Offer{}, fmt.Errorf("reading the job's priority and namespace: %w", err)
+	}
+	answer := q.scheduler.Ask(client.ObjectKeyFromObject(job), placement.Rank{Priority: priority, Created: job.CreationTimestamp.Time}, &placement.Request{
+		Load: loadOf(job, needs), NamespaceLabels: namespace.Labels, Selector: selector,
+		Previous: seek.Previous, Refusals: seek.Refusals, NeedsRoom: seek.NeedsRoom,
+	})
+	return protocol.Offer{Cluster: answer.Cluster, Why: answer.Why, Refusals: answer.Refusals, Omitted: answer.Omitted}, nil
+}
+
+// priority is that of the job's WorkloadPriorityClass on the hub, else of its pods' PriorityClass
+// there, else 0: the order in which Kueue looks.
+func (q *Queue) priority(ctx context.Context, job *trainerv1.TrainJob, needs Needs) (int32, error) {
+	if name := job.Labels[kueueconstants.WorkloadPriorityClassLabel]; name != "" {
+		var class kueue.WorkloadPriorityClass
+		classes, err := q.kueue.Reader(ctx)
+		if classes != nil {
+			err = classes.Get(ctx, client.ObjectKey{Name: name}, &class)
+		}
+		if class.Name != "" || client.IgnoreNotFound(err) != nil {
+			return class.Value, err
+		}
+	}
+	if needs.priorityClass == "" {
+		return 0, nil
+	}
+	var class schedulingv1.PriorityClass
+	err := q.hub.Get(ctx, client.ObjectKey{Name: needs.priorityClass}, &class)
+	return class.Value, client.IgnoreNotFound(err)
+}
+
+func loadOf(job *trainerv1.TrainJob, needs Needs) placement.Load {
+	return placement.Load{Demand: needs.demand, Namespace: job.Namespace, Queue: queueing.Queue(job)}
+}

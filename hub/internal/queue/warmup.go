@@ -1,0 +1,79 @@
+package queue
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/hub/clusters"
+	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/watch"
+)
+
+const (
+	// connectGrace is how long a new leader waits for every worker before it places jobs on some.
+	connectGrace = 3 * time.Second
+	warmUpPoll   = 20 * time.Millisecond
+)
+
+// warmUp tracks which of the jobs that a new leader found have yet to be reconciled. Until all
+// have, the scheduler knows neither what room is taken nor who is first in line.
+type warmUp struct {
+	mu      sync.Mutex
+	visited sets.Set[client.ObjectKey]
+	over    bool
+}
+
+// Reconciled notes that a job has told the scheduler where it is.
+func (q *Queue) Reconciled(job client.ObjectKey) {
+	w := &q.warmUp
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.over {
+		if w.visited == nil {
+			w.visited = sets.New[client.ObjectKey]()
+		}
+		w.visited.Insert(job)
+	}
+}
+
+// finish ends the warm-up if every one of these jobs has been seen, and returns those that have not.
+func (w *warmUp) finish(jobs []client.ObjectKey) []client.ObjectKey {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if jobs = slices.DeleteFunc(jobs, w.visited.Has); len(jobs) == 0 {
+		w.over, w.visited = true, nil
+	}
+	return jobs
+}
+
+// Open waits out the warm-up of a new leader, whose fleet has loaded, and starts making offers.
+func (q *Queue) Open(ctx context.Context, members func() []*clusters.Member) {
+	var jobs []client.ObjectKey
+	watch.EachJob(ctx, q.hub, func(job *trainerv1.TrainJob) {
+		if !lifecycle.Finished(job) {
+			jobs = append(jobs, client.ObjectKeyFromObject(job))
+		}
+	})
+	// A job deleted before the controller's watch began would otherwise never be seen.
+	began, reminded := time.Now(), time.Now()
+	if wait.PollUntilContextCancel(ctx, warmUpPoll, true, func(context.Context) (bool, error) {
+		if jobs = q.warmUp.finish(jobs); time.Since(reminded) > connectGrace {
+			reminded = time.Now()
+			for _, job := range jobs {
+				q.wake(job)
+			}
+		}
+		connecting := slices.ContainsFunc(members(), func(m *clusters.Member) bool { return m.NotReady() == api.ReasonConnecting })
+		return len(jobs) == 0 && (!connecting || time.Since(began) > connectGrace), nil
+	}) == nil {
+		q.scheduler.Open()
+	}
+}

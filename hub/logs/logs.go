@@ -1,0 +1,30 @@
+// Package logs sets up logs.trainyard.dev, the aggregated API through which users read a job's
+// pods, logs and worker events with nothing but a role on the hub.
+package logs
+
+import (
+	"crypto/tls"
+
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/trainyard-dev/trainyard/hub/internal/gateway"
+)
+
+// Options configure the server.
+type Options struct {
+	// BindAddress is where it listens. "0" turns it off.
+	BindAddress string
+	// Namespace holds the Secrets of the WorkerClusters.
+	Namespace string
+	// GetCertificate returns the serving certificate.
+	GetCertificate func(*tls.ClientHelloInfo) (*tls.Certificate, error)
+}
+
+// Setup adds the server to the manager, to run on every replica. The manager's cache must hold
+// TrainJobs, WorkerClusters and the Secrets of options.Namespace.
+func Setup(mgr manager.Manager, options Options) error {
+	if options.BindAddress == "0" {
+		return nil
+	}
+	return gateway.Setup(mgr, options.BindAddress, options.Namespace, options.GetCertificate)
+}

@@ -1,0 +1,19 @@
+package resources
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+)
+
+func TestArithmetic(t *testing.T) {
+	g := NewWithT(t)
+	var node, used corev1.ResourceList
+	g.Expect(yaml.Unmarshal([]byte(`{cpu: 1500m, nvidia.com/gpu: 4, amd.com/gpu: 1, example.com/gpu-memory: 80}`), &node)).To(Succeed())
+	g.Expect(yaml.Unmarshal([]byte(`{cpu: 4, nvidia.com/gpu: 3, memory: 1Gi}`), &used)).To(Succeed())
+	left := Left(Add(Add(nil, node, 3), node, -1), used)
+	g.Expect(yaml.Marshal(left)).To(MatchYAML(`{cpu: "0", nvidia.com/gpu: "5", amd.com/gpu: "2", example.com/gpu-memory: "160"}`))
+	g.Expect([]int64{GPUs(left), GPUs(node)}).To(HaveExactElements(int64(7), int64(5)))
+}
