@@ -5,7 +5,8 @@ export GOFLAGS := -buildvcs=false -trimpath
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -s -w -X github.com/trainyard-dev/trainyard/internal/version.Version=$(VERSION)
 
-SUITES := ./test/multicluster/fleet/... ./test/multicluster/suite/...
+SUITES := ./test/multicluster/suite/...
+UNIT = $$(go list ./... | grep -Ev '/test/multicluster/(fleet|suite)(/|$$)')
 FLEET_TOOLS := etcd kube-apiserver kube-controller-manager kube-scheduler kubectl helm jobset kwok kueue
 GENERATED := api charts
 
@@ -38,12 +39,12 @@ test: test-unit test-fleet ## Run the unit tests, then the suites on local fleet
 
 .PHONY: test-unit
 test-unit: build tools ## Run the tests that start no fleet.
-	go test -ldflags '-s -w' $$(go list ./... | grep -Ev '/test/multicluster/(fleet|suite)(/|$$)')
+	go test -ldflags '-s -w' $(UNIT)
 
-# One fleet at a time, and never from the test cache, which does not know that bin/ changed.
+# Two fleets at a time, as they mostly wait, and never from the test cache, which does not know that bin/ changed.
 .PHONY: test-fleet
 test-fleet: build tools ## Run the suites on local fleets. SUITES=./path selects some.
-	go test -ldflags '-s -w' -p 1 -count 1 -timeout 30m $(SUITES)
+	go test -ldflags '-s -w' -p 2 -count 1 -timeout 30m $(SUITES)
 
 .PHONY: lint
 lint: bin/fleet ## Run golangci-lint on all code, tests included.

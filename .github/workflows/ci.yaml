@@ -23,11 +23,15 @@ jobs:
         include:
           # make test, then the linters and the check for stale generated files.
           - {name: test, command: .ci/run}
+          - {name: checks, command: make apidiff cover test-harness}
+          - {name: race, command: make test-race}
           - {name: e2e, command: make e2e E2E_ENGINE=host}
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          # The last release is a commit of the history.
+          fetch-depth: 0
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod

@@ -71,15 +71,20 @@ func (c *Controller) observe(ctx context.Context, key client.ObjectKey) (protoco
 		return in, s, nil
 	}
 
-	own := lifecycle.RoleOf(job) == lifecycle.RoleOwn
-	if own {
-		s.runtime, in.Info.Obstacle = snapshot.Store{Client: c.Client, Live: c.Live}.Ensure(ctx, job)
+	known, seenBefore := c.kept.Load(key)
+	if seenBefore = seenBefore && known.(*kept).uid == job.UID; seenBefore {
+		s.kept, in.Memory = known.(*kept), known.(*kept).memory
+	}
+	own, snapshots := lifecycle.RoleOf(job) == lifecycle.RoleOwn, snapshot.Store{Client: c.Client, Live: c.Live}
+	if own && seenBefore && len(job.Status.Conditions) == 0 {
+		// Ensure would take the job for new, and create a snapshot that the cache has yet to show.
+		s.runtime, _ = snapshots.Read(ctx, job)
+	}
+	if own && s.runtime == nil {
+		s.runtime, in.Info.Obstacle = snapshots.Ensure(ctx, job)
 	}
 	if in.Info.Policy = lifecycle.PolicyOf(job, s.runtime); own && !lifecycle.Finished(job) {
-		if known, found := c.kept.Load(key); found && known.(*kept).uid == job.UID {
-			s.kept = known.(*kept)
-		}
-		in.Info, in.Memory = c.observeUnfinished(ctx, s, job, in.Info), s.memory
+		in.Info = c.observeUnfinished(ctx, s, job, in.Info)
 	}
 	if _, explained := errors.AsType[*lifecycle.StateError](in.Info.Obstacle); !explained {
 		s.retry = errors.Join(s.retry, in.Info.Obstacle)

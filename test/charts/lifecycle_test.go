@@ -82,7 +82,7 @@ var _ = Describe("A release of the hub", Ordered, func() {
 			Expect(hub.Get(ctx, client.ObjectKey{Name: api.HubName}, &webhooks)).To(Succeed())
 		}
 		read()
-		ca := hub.config.CAData
+		ca := hub.server.Config.CAData
 		secret.Data = map[string][]byte{"ca.crt": ca}
 		for i := range webhooks.Webhooks {
 			webhooks.Webhooks[i].ClientConfig.CABundle = ca

@@ -15,14 +15,11 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/trainyard-dev/trainyard/internal/scheme"
+	"github.com/trainyard-dev/trainyard/test/apiserver"
 	"github.com/trainyard-dev/trainyard/test/multicluster/tools"
 )
 
@@ -66,31 +63,19 @@ func helm(args ...string) (string, error) {
 // cluster is an API server with nothing behind it, and its administrator's client.
 type cluster struct {
 	client.Client
-	config     *rest.Config
+	server     *apiserver.Server
 	kubeconfig string
 }
 
 func startCluster(ctx context.Context) *cluster {
 	GinkgoHelper()
-	env := &envtest.Environment{
-		UseExistingCluster:       new(false),
-		ControlPlaneStartTimeout: 2 * time.Minute,
-		ControlPlaneStopTimeout:  2 * time.Minute,
-		ControlPlane: envtest.ControlPlane{
-			Etcd:      &envtest.Etcd{Path: tool(tools.Etcd)},
-			APIServer: &envtest.APIServer{Path: tool(tools.APIServer)},
-		},
-	}
-	// A webhook then fails for want of endpoints, instead of dialling its Service's address.
-	env.ControlPlane.APIServer.Configure().Set("enable-aggregator-routing", "true")
-	config, err := env.Start()
+	server, err := apiserver.Start(ctx)
 	Expect(err).NotTo(HaveOccurred())
-	DeferCleanup(env.Stop)
+	DeferCleanup(server.Stop)
 
-	c := &cluster{config: config, kubeconfig: filepath.Join(GinkgoT().TempDir(), "kubeconfig")}
-	Expect(os.WriteFile(c.kubeconfig, env.KubeConfig, 0o600)).To(Succeed())
+	c := &cluster{Client: server.Client, server: server, kubeconfig: filepath.Join(GinkgoT().TempDir(), "kubeconfig")}
+	Expect(os.WriteFile(c.kubeconfig, server.Kubeconfig, 0o600)).To(Succeed())
 	GinkgoT().Setenv("KUBECACHEDIR", GinkgoT().TempDir())
-	c.Client = c.as("")
 	c.createNamespace(ctx, namespace, map[string]string{"pod-security.kubernetes.io/enforce": "restricted"})
 	return c
 }
@@ -98,11 +83,7 @@ func startCluster(ctx context.Context) *cluster {
 // as returns a client that acts as another user.
 func (c *cluster) as(user string, groups ...string) client.Client {
 	GinkgoHelper()
-	config := rest.CopyConfig(c.config)
-	config.Impersonate = rest.ImpersonationConfig{UserName: user, Groups: groups}
-	kinds := scheme.New()
-	Expect(apiextensionsv1.AddToScheme(kinds)).To(Succeed())
-	cl, err := client.New(config, client.Options{Scheme: kinds})
+	cl, err := c.server.As(user, groups...)
 	Expect(err).NotTo(HaveOccurred())
 	return cl
 }

@@ -2,12 +2,11 @@ package main
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
@@ -15,6 +14,7 @@ import (
 	"github.com/trainyard-dev/trainyard/test/multicluster/bench/meter"
 	"github.com/trainyard-dev/trainyard/test/multicluster/bench/report"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
+	"github.com/trainyard-dev/trainyard/test/multicluster/steps"
 )
 
 const (
@@ -22,10 +22,9 @@ const (
 	gpusPerWorker = 20
 	// trials is how often a GPU is freed in each of the two ways.
 	trials = 3
-
-	pollInterval = 500 * time.Millisecond
-	pollLimit    = 5 * time.Minute
 )
+
+var poll = steps.Poll{Every: 500 * time.Millisecond, Limit: 5 * time.Minute}
 
 // backlog is a full fleet with many more jobs waiting. No pod exists, so it is the hub that counts
 // each placed job against the capacity.
@@ -173,15 +172,17 @@ func (b *backlog) addUselessCPU(ctx context.Context) error {
 	if err := b.enlargeNode(ctx, corev1.ResourceCPU); err != nil {
 		return err
 	}
-	return poll(ctx, "the hub to show a worker's new CPU", func(ctx context.Context) (bool, error) {
-		now, err := cpus(ctx)
-		return now > before, err
+	return poll.Until(ctx, "waiting for the hub to show a worker's new CPU", func(ctx context.Context) error {
+		if now, err := cpus(ctx); err != nil || now > before {
+			return err
+		}
+		return errors.New("it shows the old figure")
 	})
 }
 
 func (b *backlog) idle(ctx context.Context, run report.Run, duration time.Duration) (*report.Stillness, error) {
 	b.note("idling for %s", duration)
-	return b.stillness(ctx, run, func() error { return meter.Pause(ctx, duration) }, func(meter.Writes) {})
+	return b.stillness(ctx, run, func() error { return steps.Pause(ctx, duration) }, func(meter.Writes) {})
 }
 
 // restartHub kills the hub's controller, and waits for the new one to have looked at every job.
@@ -192,10 +193,14 @@ func (b *backlog) restartHub(ctx context.Context, run report.Run) (*report.Still
 		if err := hub.Controller().Restart(ctx); err != nil {
 			return err
 		}
-		return poll(ctx, "the new hub to reconcile every job", func(ctx context.Context) (bool, error) {
-			// The counter appears only when the controller has started, so an error is no reason to stop.
-			reconciles, _ := meter.Reconciles(ctx, hub)
-			return reconciles >= b.jobs(), b.fleet.Crashes()
+		return poll.Until(ctx, "waiting for the new hub to reconcile every job", func(ctx context.Context) error {
+			if err := b.fleet.Crashes(); err != nil {
+				return steps.Final(err)
+			}
+			if reconciles, err := meter.Reconciles(ctx, hub); err != nil || reconciles >= b.jobs() {
+				return err
+			}
+			return errors.New("it has made too few reconciles")
 		})
 	}, func(writes meter.Writes) {
 		// The fleet and the API server mark the logs API as available, and the new leader announces itself.
@@ -230,10 +235,3 @@ func (b *backlog) stillness(ctx context.Context, run report.Run, during func() e
 }
 
 func (b *backlog) jobs() int { return b.finished + len(b.running) + b.waiting }
-
-func poll(ctx context.Context, what string, done wait.ConditionWithContextFunc) error {
-	if err := wait.PollUntilContextTimeout(ctx, pollInterval, pollLimit, true, done); err != nil {
-		return fmt.Errorf("waiting for %s: %w", what, err)
-	}
-	return nil
-}

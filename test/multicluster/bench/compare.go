@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
+	"path/filepath"
 	"time"
 
 	"github.com/trainyard-dev/trainyard/test/multicluster/bench/driver"
@@ -18,36 +20,57 @@ var shippedLimit = fleet.RequestLimit{QPS: 50, Burst: 100}
 
 var rowOptions = map[string]fleet.Options{
 	report.Trainyard:      {},
+	report.Release:        {},
 	report.TrainyardKueue: {Kueue: fleet.KueueWorkers},
 	report.PeerLifted:     {Operator: fleet.UpstreamTrainer, Kueue: fleet.MultiKueue},
 	report.PeerStock:      {Operator: fleet.UpstreamTrainer, Kueue: fleet.MultiKueue, PeerLimit: shippedLimit},
 	report.Floor:          {Operator: fleet.NoOperator},
 }
 
-// compare measures each chosen row on a fleet of its own.
+// compare measures each chosen row on a fleet of its own. Trainyard and its last release take
+// turns for more rounds, as they are too close to tell apart by one burst each.
 func (s *settings) compare(ctx context.Context, results *store) error {
-	for _, name := range s.rows.chosen {
-		options := rowOptions[name]
-		options.Workers, options.DirectLinks = workerNames(2), true
-		if name == report.PeerLifted {
-			program, err := liftedKueue(ctx)
+	rounds := map[string][]report.Row{}
+	for round := range s.rounds {
+		for _, name := range s.rows.chosen {
+			if round > 0 && name != report.Trainyard && name != report.Release {
+				continue
+			}
+			options, err := s.optionsOf(ctx, name)
 			if err != nil {
 				return err
 			}
-			options.Programs = map[string]string{string(tools.Kueue): program}
-		}
-		if err := s.onRig(ctx, name, options, func(ctx context.Context, r *rig) error {
-			row, err := s.measureRow(ctx, r, driver.Job{Nodes: 2, Queued: options.Kueue != fleet.KueueOff})
-			if err != nil {
+			if err := s.onRig(ctx, name, options, func(ctx context.Context, r *rig) error {
+				row, err := s.measureRow(ctx, r, driver.Job{Nodes: 2, Queued: options.Kueue != fleet.KueueOff})
+				if err != nil {
+					return err
+				}
+				rounds[name] = append(rounds[name], row)
+				results.Rows[name] = report.MedianOf(rounds[name])
+				return results.save()
+			}); err != nil {
 				return err
 			}
-			results.Rows[name] = row
-			return results.save()
-		}); err != nil {
-			return err
 		}
 	}
 	return nil
+}
+
+func (s *settings) optionsOf(ctx context.Context, row string) (fleet.Options, error) {
+	options := rowOptions[row]
+	options.Workers, options.DirectLinks = workerNames(2), true
+	switch row {
+	case report.PeerLifted:
+		program, err := liftedKueue(ctx)
+		options.Programs = map[string]string{string(tools.Kueue): program}
+		return options, err
+	case report.Release:
+		if s.release == "" {
+			return options, errors.New("the row release needs -release, which `make bench` gives")
+		}
+		options.Programs = map[string]string{"hub": filepath.Join(s.release, "hub"), "worker": filepath.Join(s.release, "worker")}
+	}
+	return options, nil
 }
 
 func (s *settings) measureRow(ctx context.Context, r *rig, job driver.Job) (report.Row, error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/trainyard-dev/trainyard/test/multicluster/bench/meter"
 	"github.com/trainyard-dev/trainyard/test/multicluster/bench/report"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
+	"github.com/trainyard-dev/trainyard/test/multicluster/steps"
 )
 
 // warmUpJobs run before anything is measured, to fill the caches that every program builds lazily.
@@ -124,7 +125,7 @@ func (r *rig) latency(ctx context.Context, job driver.Job, samples int, gap time
 	for range samples {
 		jobs, took, err := r.Dispatch(ctx, job, 1)
 		if err == nil {
-			err = meter.Pause(ctx, gap)
+			err = steps.Pause(ctx, gap)
 		}
 		if err != nil {
 			return report.Latency{}, nil, err

@@ -11,6 +11,7 @@ import (
 	"github.com/trainyard-dev/trainyard/test/multicluster/bench/meter"
 	"github.com/trainyard-dev/trainyard/test/multicluster/bench/report"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
+	"github.com/trainyard-dev/trainyard/test/multicluster/steps"
 )
 
 // The scenarios of scale.
@@ -102,7 +103,7 @@ func (s *settings) measureBlackHole(ctx context.Context, results *store) error {
 			return err
 		}
 		// Submitting them is load of its own, which is not the black hole's doing.
-		if err := meter.Pause(ctx, time.Second); err != nil {
+		if err := steps.Pause(ctx, time.Second); err != nil {
 			return err
 		}
 		if measured.During, _, err = r.latency(ctx, healthy, s.samples, blackHoleGap); err != nil {

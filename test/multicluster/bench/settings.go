@@ -29,9 +29,10 @@ type settings struct {
 	command         string
 	root            string
 	out, profile    string
+	release         string
 	publish         bool
 	jobs, samples   int
-	workers         int
+	workers, rounds int
 	idle            time.Duration
 	rows, scenarios choice
 	run             report.Run
@@ -56,6 +57,8 @@ func parseSettings(args []string, root string, machine meter.Machine, help io.Wr
 		flags.Var(&s.rows, "rows", "`list` of the rows to measure")
 		count(&s.jobs, "jobs", 300, 1, "jobs in each burst")
 		count(&s.samples, "samples", 15, 1, "single jobs to time")
+		count(&s.rounds, "rounds", 3, 1, "fleets on which to measure Trainyard, and as many for its last release")
+		flags.StringVar(&s.release, "release", "", "`directory` of the last release's hub and worker")
 	case "scale":
 		flags.Var(&s.scenarios, "scenarios", "`list` of the scenarios to run")
 		count(&s.jobs, "jobs", 10000, growthFactor, "jobs that wait, and jobs in the larger burst of growth; the smaller has a tenth")
@@ -74,7 +77,7 @@ func parseSettings(args []string, root string, machine meter.Machine, help io.Wr
 		flags.PrintDefaults()
 		return nil, err
 	}
-	for name, value := range map[string]int{"jobs": s.jobs, "samples": s.samples, "workers": s.workers} {
+	for name, value := range map[string]int{"jobs": s.jobs, "samples": s.samples, "workers": s.workers, "rounds": s.rounds} {
 		if value < least[name] {
 			return nil, fmt.Errorf("-%s is %d: give %d or more", name, value, least[name])
 		}

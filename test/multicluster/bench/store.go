@@ -42,10 +42,8 @@ func (s *store) save() error {
 
 // publish writes the tables and the chart into the docs, leaving alone what has no results.
 func (s *store) publish(docs string) error {
-	if len(s.Rows) > 0 {
-		if err := os.WriteFile(filepath.Join(docs, report.ChartFile), []byte(s.Chart()), 0o644); err != nil {
-			return err
-		}
+	if err := rewrite(filepath.Join(docs, "performance.md"), s.Fill); err != nil || len(s.Rows) == 0 {
+		return err
 	}
-	return rewrite(filepath.Join(docs, "performance.md"), s.Fill)
+	return os.WriteFile(filepath.Join(docs, report.ChartFile), []byte(s.Chart()), 0o644)
 }

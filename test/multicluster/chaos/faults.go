@@ -10,6 +10,7 @@ import (
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
+	"github.com/trainyard-dev/trainyard/test/multicluster/steps"
 )
 
 // longestOutage is how long a worker may be down while the hub's timer runs. It leaves the rest of
@@ -39,7 +40,7 @@ func (t *trial) injectFaults(ctx context.Context) error {
 		inTurn(soon(), t.restart(other, fleet.Controller, between(random, 0, time.Second), WorkerKills)),
 	}
 	return inTurn(
-		func(ctx context.Context) error { return together(ctx, skirmish...) },
+		func(ctx context.Context) error { return steps.Together(ctx, skirmish...) },
 		t.partition(random, lost, other),
 		inTurn(restarts...),
 	)(ctx)
@@ -179,7 +180,7 @@ func (t *trial) partition(random *rand.Rand, lost, other *fleet.Cluster) action 
 		meanwhile = append(meanwhile, inTurn(pause(between(random, 0, 2*time.Second)), t.restart(t.Hub, fleet.Controller, 0, HubKills)))
 	}
 	return func(ctx context.Context) error {
-		if err := together(ctx, t.startOn(moved), t.startOn(fenced)); err != nil {
+		if err := steps.Together(ctx, t.startOn(moved), t.startOn(fenced)); err != nil {
 			return err
 		}
 		link, stored := t.Hub.Link(lost.Name), make(chan struct{})
@@ -200,6 +201,6 @@ func (t *trial) partition(random *rand.Rand, lost, other *fleet.Cluster) action 
 			return err
 		}
 		t.announce(LongCuts, lost.Name+", at the create of "+strandedName)
-		return together(ctx, meanwhile...)
+		return steps.Together(ctx, meanwhile...)
 	}
 }

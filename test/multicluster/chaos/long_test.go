@@ -18,8 +18,9 @@ import (
 )
 
 var (
-	seeds = flag.String("seeds", "1", "the seeds to run, such as 7, 1-20 or 3,5-8")
-	dir   = flag.String("dir", "", "where to keep the fleet's logs and a failed seed's history; the default is a temporary directory")
+	seeds    = flag.String("seeds", "1", "the seeds to run, such as 7, 1-20 or 3,5-8")
+	programs = flag.String("programs", "", "a directory with other builds of hub and worker than those in bin")
+	dir      = flag.String("dir", "", "where to keep the fleet's logs and a failed seed's history; the default is a temporary directory")
 )
 
 func TestLong(t *testing.T) {
@@ -32,7 +33,11 @@ func TestLong(t *testing.T) {
 	t.Cleanup(func() {
 		fmt.Printf("\n%s\nIn %s, with %s of CPU time.\n", totals.Table(), time.Since(began).Round(time.Second), cpuTime(t).Round(time.Second))
 	})
-	f := up(t, FleetOptions())
+	options := FleetOptions()
+	if *programs != "" {
+		options.Programs = map[string]string{"hub": filepath.Join(*programs, "hub"), "worker": filepath.Join(*programs, "worker")}
+	}
+	f := up(t, options)
 	for _, seed := range list {
 		outcome, err := Run(t.Context(), f, Long, seed, logger(seed))
 		totals.Add(outcome.Counts)

@@ -11,17 +11,17 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
+	"github.com/trainyard-dev/trainyard/test/multicluster/steps"
 )
 
-const pollInterval = 250 * time.Millisecond
+// insist repeats an action until it succeeds, as servers and webhooks come and go.
+var insist = steps.Poll{Every: 250 * time.Millisecond, Limit: patience}.Until
 
 // Outcome is what a seed showed.
 type Outcome struct {
@@ -127,7 +127,7 @@ func (t *trial) play(ctx context.Context) (phase, error) {
 // disturb returns once the users have done all they meant to, and every fault is over.
 func (t *trial) disturb(ctx context.Context) error {
 	defer t.addNoise()()
-	return together(ctx, t.work, t.injectFaults)
+	return steps.Together(ctx, t.work, t.injectFaults)
 }
 
 func (t *trial) history(ctx context.Context) (all History, _ error) {
@@ -170,50 +170,12 @@ func (t *trial) remember(uid types.UID, in ...sets.Set[types.UID]) {
 }
 
 // action is a part of a run.
-type action func(context.Context) error
-
-func together(ctx context.Context, actions ...action) error {
-	group, ctx := errgroup.WithContext(ctx)
-	for _, act := range actions {
-		group.Go(func() error { return act(ctx) })
-	}
-	return group.Wait()
-}
+type action = steps.Step
 
 func inTurn(actions ...action) action {
-	return func(ctx context.Context) error {
-		for _, act := range actions {
-			if err := act(ctx); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
+	return func(ctx context.Context) error { return steps.InOrder(ctx, actions...) }
 }
 
-// pause is for the length of a fault or a user's delay, never to wait for an effect.
 func pause(d time.Duration) action {
-	return func(ctx context.Context) error {
-		select {
-		case <-time.After(d):
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
-// insist repeats an action until it succeeds, as servers and webhooks come and go.
-func insist(ctx context.Context, what string, act action) error {
-	var last error
-	if err := wait.PollUntilContextTimeout(ctx, pollInterval, patience, true, func(poll context.Context) (bool, error) {
-		err := act(poll)
-		if poll.Err() == nil {
-			last = err
-		}
-		return err == nil, nil
-	}); err != nil {
-		return fmt.Errorf("%s: %w", what, errors.Join(err, last))
-	}
-	return nil
+	return func(ctx context.Context) error { return steps.Pause(ctx, d) }
 }

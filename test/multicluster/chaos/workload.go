@@ -15,6 +15,7 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
+	"github.com/trainyard-dev/trainyard/test/multicluster/steps"
 )
 
 const (
@@ -32,7 +33,7 @@ func (t *trial) work(ctx context.Context) error {
 	for i := range stories {
 		stories[i] = inTurn(pause(between(random, 0, t.Window)), t.story(random, jobName(i)))
 	}
-	return together(ctx, stories...)
+	return steps.Together(ctx, stories...)
 }
 
 // story is all that one user does with one name.

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"sync"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -54,17 +53,4 @@ func run(command ...string) string {
 	out, err := try(command...)
 	Expect(err).NotTo(HaveOccurred())
 	return out
-}
-
-// together runs the steps at once, and fails if any does.
-func together(steps ...func()) {
-	var running sync.WaitGroup
-	for _, step := range steps {
-		running.Go(func() {
-			defer GinkgoRecover()
-			step()
-		})
-	}
-	running.Wait()
-	Expect(CurrentSpecReport().Failed()).To(BeFalse())
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
 )
 
 // leader returns the name of the live pod that holds a controller's Lease.
@@ -72,7 +73,7 @@ var _ = Describe("A running job", Ordered, func() {
 		Expect([]string{hubTrust, workerTrust}).To(HaveEach(Not(BeEmpty())))
 
 		newPods := "--set-string=podAnnotations.upgrade=" + time.Now().Format("150405")
-		together(func() { installHub(newPods) }, func() { east.installWorker(newPods) })
+		kit.Together(func() { installHub(newPods) }, func() { east.installWorker(newPods) })
 
 		Expect(hub.trust(api.HubName)).To(Equal(hubTrust))
 		Expect(east.trust(api.WorkerName)).To(Equal(workerTrust))

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/trainyard-dev/trainyard/api"
+	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
 	"github.com/trainyard-dev/trainyard/test/multicluster/tools"
 )
 
@@ -68,7 +69,7 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 		c.ensureNamespace(ctx, api.DefaultNamespace)
 		c.kubectl("label", "namespace", api.DefaultNamespace, "pod-security.kubernetes.io/enforce=restricted")
 	}
-	together(
+	kit.Together(
 		func() { installHub() },
 		func() { east.installJobSet(ctx); east.installWorker() },
 	)

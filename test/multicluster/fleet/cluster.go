@@ -14,6 +14,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
+
+	"github.com/trainyard-dev/trainyard/test/multicluster/steps"
 )
 
 // role is also the name of Trainyard's program and chart for such a cluster.
@@ -95,7 +97,7 @@ func (c *Cluster) Processes() []*Process {
 
 // start brings the cluster up with everything that the fleet's options ask for.
 func (c *Cluster) start(ctx context.Context) error {
-	var installs []step
+	var installs []steps.Step
 	switch c.fleet.options.Operator {
 	case Trainyard:
 		installs = append(installs, func(ctx context.Context) error { return c.installChart(ctx, nil) })
@@ -113,17 +115,17 @@ func (c *Cluster) start(ctx context.Context) error {
 
 // startWith runs the installs, which apply manifests and define processes, before it starts any
 // controller. That way the garbage collector and Kueue know every CRD from the start.
-func (c *Cluster) startWith(ctx context.Context, installs ...step) error {
+func (c *Cluster) startWith(ctx context.Context, installs ...steps.Step) error {
 	c.fleet.report("%s: starting etcd and the API server", c.Name)
 	if err := c.startAPIServer(ctx); err != nil {
 		return err
 	}
 	c.fleet.report("%s: installing", c.Name)
-	if err := together(ctx, append(installs, c.defineControllerManager)...); err != nil {
+	if err := steps.Together(ctx, append(installs, c.defineControllerManager)...); err != nil {
 		return err
 	}
 	c.fleet.report("%s: starting controllers", c.Name)
-	if err := each(ctx, c.Processes(), func(p *Process, ctx context.Context) error { return p.Start(ctx) }); err != nil {
+	if err := steps.Each(ctx, c.Processes(), func(p *Process, ctx context.Context) error { return p.Start(ctx) }); err != nil {
 		return err
 	}
 	if err := c.furnish(ctx); err != nil {
@@ -146,7 +148,7 @@ func (c *Cluster) startAddition(ctx context.Context, component Component) error 
 }
 
 func (c *Cluster) installWorkerParts(ctx context.Context) error {
-	return together(ctx, c.installJobSet, c.installNodes, c.defineScheduler)
+	return steps.Together(ctx, c.installJobSet, c.installNodes, c.defineScheduler)
 }
 
 func (c *Cluster) stop() {

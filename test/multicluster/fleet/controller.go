@@ -12,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trainyard-dev/trainyard/test/multicluster/steps"
 )
 
 const (
@@ -63,7 +65,7 @@ func (c *Cluster) defineController(ctx context.Context, k *controller) error {
 		PprofURL:   k.pprof.http() + "/debug/pprof",
 		prepare:    c.removeLeaderLease,
 		ready: func(ctx context.Context) error {
-			if err := inOrder(ctx, answers(probeClient, k.health.http()+"/readyz"), c.hasLeader); err != nil {
+			if err := steps.InOrder(ctx, answers(probeClient, k.health.http()+"/readyz"), c.hasLeader); err != nil {
 				return err
 			}
 			return c.recheckLogsAPI(ctx, k.logsAPI)

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/trainyard-dev/trainyard/test/multicluster/steps"
 	"github.com/trainyard-dev/trainyard/test/multicluster/tools"
 )
 
@@ -73,7 +74,7 @@ func (f *Fleet) start(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := each(ctx, f.Clusters(), (*Cluster).start); err != nil {
+	if err := steps.Each(ctx, f.Clusters(), (*Cluster).start); err != nil {
 		return err
 	}
 	if f.options.Kueue == MultiKueue {

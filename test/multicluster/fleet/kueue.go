@@ -16,6 +16,7 @@ import (
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/test/multicluster/steps"
 	"github.com/trainyard-dev/trainyard/test/multicluster/tools"
 )
 
@@ -50,7 +51,7 @@ func (c *Cluster) installKueue(ctx context.Context) error {
 		frameworks = append(frameworks, "batch/job", "jobset.x-k8s.io/jobset")
 		groups = append(groups, batchv1.GroupName, jobset.GroupVersion.Group)
 	}
-	if err := inOrder(ctx, c.createKueueIdentity, c.applyHubJobSetCRD); err != nil {
+	if err := steps.InOrder(ctx, c.createKueueIdentity, c.applyHubJobSetCRD); err != nil {
 		return err
 	}
 	if err := c.applyKueueCRDs(ctx, webhook); err != nil {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trainyard-dev/trainyard/test/multicluster/steps"
 	"github.com/trainyard-dev/trainyard/test/multicluster/tools"
 )
 
@@ -127,11 +128,11 @@ func (c *Cluster) create(ctx context.Context, objects ...client.Object) error {
 }
 
 // write retries through the moments in which a kind or its webhook is not served yet.
-func (c *Cluster) write(ctx context.Context, what string, request step) error {
-	return await(ctx, c.Name+" to accept "+what, func(ctx context.Context) error {
+func (c *Cluster) write(ctx context.Context, what string, request steps.Step) error {
+	return poll.Until(ctx, "waiting for "+c.Name+" to accept "+what, func(ctx context.Context) error {
 		err := request(ctx)
 		if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) {
-			return finalError{fmt.Errorf("%s refused %s: %w", c.Name, what, err)}
+			return steps.Final(fmt.Errorf("%s refused %s: %w", c.Name, what, err))
 		}
 		return err
 	})
@@ -146,7 +147,7 @@ func (c *Cluster) awaitServed(ctx context.Context, m manifest) error {
 	list := &unstructured.UnstructuredList{}
 	list.SetAPIVersion(crd.Spec.Group + "/" + crd.Spec.Versions[0].Name)
 	list.SetKind(crd.Spec.Names.Kind + "List")
-	return await(ctx, c.Name+" to serve "+crd.Name, func(ctx context.Context) error {
+	return poll.Until(ctx, "waiting for "+c.Name+" to serve "+crd.Name, func(ctx context.Context) error {
 		return c.Client.List(ctx, list, client.Limit(1))
 	})
 }

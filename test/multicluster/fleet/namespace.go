@@ -11,6 +11,7 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/test/multicluster/steps"
 )
 
 // runtimeExample is the manifest of the runtime RuntimeName, relative to the checkout.
@@ -18,7 +19,7 @@ const runtimeExample = "examples/torch-distributed.yaml"
 
 // CreateNamespace calls Cluster.CreateNamespace on every cluster.
 func (f *Fleet) CreateNamespace(ctx context.Context, name string) error {
-	return each(ctx, f.Clusters(), func(c *Cluster, ctx context.Context) error { return c.CreateNamespace(ctx, name) })
+	return steps.Each(ctx, f.Clusters(), func(c *Cluster, ctx context.Context) error { return c.CreateNamespace(ctx, name) })
 }
 
 // CreateNamespace makes a namespace, new or not, ready for jobs. It gets the LocalQueue QueueName
@@ -53,9 +54,9 @@ func (c *Cluster) openToHub(ctx context.Context, name string) error {
 	if c.fleet.options.Operator != Trainyard || controller == nil {
 		return nil
 	}
-	return await(ctx, c.Name+" to report the namespace "+name, func(ctx context.Context) error {
+	return poll.Until(ctx, "waiting for "+c.Name+" to report the namespace "+name, func(ctx context.Context) error {
 		if err := controller.crash(); err != nil {
-			return finalError{err}
+			return steps.Final(err)
 		}
 		if controller.PID() == 0 {
 			return nil

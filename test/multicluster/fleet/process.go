@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/trainyard-dev/trainyard/test/multicluster/steps"
 )
 
 // Component names one of a cluster's processes.
@@ -47,8 +49,8 @@ type Process struct {
 	program string
 	args    []string
 	env     []string
-	prepare step // Optional; runs before each start.
-	ready   step // Optional; polled after each start.
+	prepare steps.Step // Optional; runs before each start.
+	ready   steps.Step // Optional; polled after each start.
 
 	mu  sync.Mutex
 	run *run // Nil while stopped on purpose.
@@ -78,12 +80,12 @@ func (p *Process) Start(ctx context.Context, flags ...string) error {
 	if err := p.launch(ctx, flags); err != nil {
 		return fmt.Errorf("starting %s: %w", p, err)
 	}
-	return await(ctx, fmt.Sprintf("%s (log: %s)", p, p.LogPath), func(ctx context.Context) error {
+	return poll.Until(ctx, fmt.Sprintf("waiting for %s (log: %s)", p, p.LogPath), func(ctx context.Context) error {
 		if err := p.crash(); err != nil {
-			return finalError{err}
+			return steps.Final(err)
 		}
 		if p.PID() == 0 {
-			return finalError{fmt.Errorf("%s was stopped before it was ready", p)}
+			return steps.Final(fmt.Errorf("%s was stopped before it was ready", p))
 		}
 		if p.ready == nil {
 			return nil

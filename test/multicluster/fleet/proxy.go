@@ -145,7 +145,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	if call.IsWrite() && len(hooks) > 0 {
-		detached, cancel := context.WithTimeout(context.WithoutCancel(sender), waitLimit)
+		detached, cancel := context.WithTimeout(context.WithoutCancel(sender), poll.Limit)
 		defer cancel()
 		r = r.WithContext(detached)
 	}

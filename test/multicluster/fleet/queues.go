@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
+
+	"github.com/trainyard-dev/trainyard/test/multicluster/steps"
 )
 
 const (
@@ -53,7 +55,7 @@ func (c *Cluster) createLocalQueue(ctx context.Context, namespace string) error 
 	if err := c.create(ctx, queue); err != nil {
 		return err
 	}
-	return await(ctx, c.Name+"'s LocalQueue in "+namespace, func(ctx context.Context) error {
+	return poll.Until(ctx, "waiting for "+c.Name+"'s LocalQueue in "+namespace, func(ctx context.Context) error {
 		if err := c.Client.Get(ctx, client.ObjectKeyFromObject(queue), queue); err != nil {
 			return err
 		}
@@ -64,7 +66,7 @@ func (c *Cluster) createLocalQueue(ctx context.Context, namespace string) error 
 // connectMultiKueue makes this hub's ClusterQueue dispatch to the workers. MultiKueue goes straight
 // to their API servers, so cutting a Link does not affect it.
 func (c *Cluster) connectMultiKueue(ctx context.Context, workers []*Cluster) error {
-	if err := each(ctx, workers, func(worker *Cluster, ctx context.Context) error {
+	if err := steps.Each(ctx, workers, func(worker *Cluster, ctx context.Context) error {
 		return c.addMultiKueueCluster(ctx, worker)
 	}); err != nil {
 		return err
@@ -110,7 +112,7 @@ func (c *Cluster) addMultiKueueCluster(ctx context.Context, worker *Cluster) err
 	if err := c.create(ctx, cluster); err != nil {
 		return err
 	}
-	return await(ctx, "MultiKueue to reach "+worker.Name, func(ctx context.Context) error {
+	return poll.Until(ctx, "waiting for MultiKueue to reach "+worker.Name, func(ctx context.Context) error {
 		if err := c.Client.Get(ctx, client.ObjectKeyFromObject(cluster), cluster); err != nil {
 			return err
 		}
@@ -127,7 +129,7 @@ func (c *Cluster) requireMultiKueueCheck(ctx context.Context) error {
 	if err := c.Client.Patch(ctx, queue, before); err != nil {
 		return err
 	}
-	return await(ctx, c.Name+"'s ClusterQueue to use MultiKueue", func(ctx context.Context) error {
+	return poll.Until(ctx, "waiting for "+c.Name+"'s ClusterQueue to use MultiKueue", func(ctx context.Context) error {
 		if err := c.Client.Get(ctx, client.ObjectKeyFromObject(queue), queue); err != nil {
 			return err
 		}

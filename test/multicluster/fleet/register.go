@@ -12,6 +12,7 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/test/multicluster/steps"
 )
 
 // Link returns the proxy through which this hub reaches a worker. It is nil before the first
@@ -50,9 +51,9 @@ func (c *Cluster) Register(ctx context.Context, worker *Cluster) error {
 
 // AwaitReady waits until this hub's WorkerCluster of that name is Ready.
 func (c *Cluster) AwaitReady(ctx context.Context, name string) error {
-	return await(ctx, fmt.Sprintf("%s to see %s Ready", c.Name, name), func(ctx context.Context) error {
+	return poll.Until(ctx, fmt.Sprintf("waiting for %s to see %s Ready", c.Name, name), func(ctx context.Context) error {
 		if err := c.Controller().crash(); err != nil {
-			return finalError{err}
+			return steps.Final(err)
 		}
 		var cluster yardv1.WorkerCluster
 		if err := c.Client.Get(ctx, client.ObjectKey{Name: name}, &cluster); err != nil {
@@ -63,7 +64,7 @@ func (c *Cluster) AwaitReady(ctx context.Context, name string) error {
 }
 
 func (c *Cluster) registerAll(ctx context.Context, workers []*Cluster) error {
-	return each(ctx, workers, func(worker *Cluster, ctx context.Context) error {
+	return steps.Each(ctx, workers, func(worker *Cluster, ctx context.Context) error {
 		if err := c.Register(ctx, worker); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
+	"github.com/trainyard-dev/trainyard/test/multicluster/steps"
 )
 
 const (
@@ -24,7 +25,7 @@ func Settle(ctx context.Context, f *fleet.Fleet) (Reading, error) {
 		return Reading{}, err
 	}
 	for {
-		if err := Pause(ctx, quietTime); err != nil {
+		if err := steps.Pause(ctx, quietTime); err != nil {
 			return Reading{}, err
 		}
 		var reading Reading
@@ -42,15 +43,5 @@ func Settle(ctx context.Context, f *fleet.Fleet) (Reading, error) {
 			return Reading{}, fmt.Errorf("the fleet is still writing after %s: %v", settleLimit, recent)
 		}
 		before = reading.Writes
-	}
-}
-
-// Pause lets time pass, unless the context ends first.
-func Pause(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(duration):
-		return nil
 	}
 }

@@ -24,10 +24,10 @@ const (
 
 var colours = map[string]string{Trainyard: "#0b62c4", TrainyardKueue: "#6fa8e6", PeerLifted: "#6b7280", PeerStock: "#b3b8c2"}
 
-// Chart draws a panel of bars for each measure. The floor is left out: it is no dispatcher, and
-// its bars would flatten the others.
+// Chart draws a panel of bars for each measure. It leaves out the last release, and the floor, whose
+// bars would flatten the others.
 func (r Results) Chart() string {
-	names := slices.DeleteFunc(r.measured(), func(name string) bool { return name == Floor })
+	names := slices.DeleteFunc(r.measured(), func(name string) bool { return name == Floor || name == Release })
 	panelHeight := titleHeight + len(names)*lineHeight + margin
 	width, height := columns*panelWidth+margin, (len(measures)+columns-1)/columns*panelHeight+margin
 

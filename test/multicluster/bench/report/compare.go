@@ -10,6 +10,7 @@ import (
 // The rows of the comparison.
 const (
 	Trainyard      = "trainyard"
+	Release        = "release"
 	TrainyardKueue = "trainyard-kueue"
 	PeerLifted     = "peer-lifted"
 	PeerStock      = "peer-stock"
@@ -17,10 +18,10 @@ const (
 )
 
 // RowNames lists the rows in the order they are shown.
-var RowNames = []string{Trainyard, TrainyardKueue, PeerLifted, PeerStock, Floor}
+var RowNames = []string{Trainyard, Release, TrainyardKueue, PeerLifted, PeerStock, Floor}
 
 var titles = map[string]string{
-	Trainyard: "Trainyard", TrainyardKueue: "Trainyard with Kueue", PeerLifted: "Peer, limits lifted", PeerStock: "Peer, stock", Floor: "Floor",
+	Trainyard: "Trainyard", Release: "Last release", TrainyardKueue: "Trainyard with Kueue", PeerLifted: "Peer, limits lifted", PeerStock: "Peer, stock", Floor: "Floor",
 }
 
 // measure is one figure of a row, and the target that Trainyard's is held to.
@@ -37,10 +38,10 @@ type measure struct {
 var measures = []measure{
 	{
 		title: "Jobs dispatched a second", target: "5 times or more", bound: 5, higherIsBetter: true,
-		of: func(r Row) float64 { return float64(r.Burst.Jobs) / r.Burst.DispatchSeconds },
+		of: func(r Row) float64 { return r.Burst.dispatchRate() },
 	}, {
 		title: "Results back on the hub a second", target: "5 times or more", bound: 5, higherIsBetter: true,
-		of: func(r Row) float64 { return float64(r.Burst.Jobs) / r.Burst.ResultSeconds },
+		of: func(r Row) float64 { return r.Burst.resultRate() },
 	}, {
 		title: "Submit to runnable JobSet, median ms", target: "a quarter or less", bound: 0.25,
 		of: func(r Row) float64 { return r.Latency.Median },
@@ -105,15 +106,28 @@ func (r Results) Comparison() string {
 	for _, m := range measures {
 		headline = append(headline, r.line(m.title, func(_ string, row Row) string { return figure(m.of(row)) }, m.target, m.judge(r.Rows)))
 	}
+	headline = append(headline,
+		r.line("Dispatch rate, range of the rounds", func(_ string, row Row) string { return span(row.DispatchRates) }, "", ""),
+		r.line("Results rate, range of the rounds", func(_ string, row Row) string { return span(row.ResultRates) }, "", ""))
 	cpu := [][]string{r.line("CPU a job, ms", title)}
 	for _, share := range cpuShares {
 		cpu = append(cpu, r.line(share.title, func(_ string, row Row) string { return figure(share.of(row.Burst.CPUPerJob)) }))
 	}
-	var from origins
+	return table(headline...) + table(cpu...) + r.origins().String()
+}
+
+func (r Results) origins() (from origins) {
 	for _, name := range r.measured() {
 		from.add(titles[name], r.Rows[name].Run)
 	}
-	return table(headline...) + table(cpu...) + from.String()
+	return from
+}
+
+func span(rates []float64) string {
+	if len(rates) < 2 {
+		return ""
+	}
+	return figure(slices.Min(rates)) + " to " + figure(slices.Max(rates))
 }
 
 var cpuShares = []struct {

@@ -1,10 +1,12 @@
 package report
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
@@ -16,6 +18,9 @@ var sprintf = message.NewPrinter(language.English).Sprintf
 // Fill replaces what stands between the markers of a page, such as <!-- bench:scale --> and
 // <!-- /bench:scale -->. A section without results stays as it is.
 func (r Results) Fill(page string) (string, error) {
+	if _, from := r.Scale.tables(); len(from.runs) > 1 || len(r.origins().runs) > 1 {
+		return "", errors.New("the page shows the figures of one run, and these come from several: run `make bench` or `make bench-scale` without flags")
+	}
 	comparison := r.Comparison()
 	if comparison != "" {
 		comparison = "\n![The comparison as bar charts](" + ChartFile + ")\n" + comparison
@@ -77,31 +82,34 @@ func verdict(met bool) string {
 
 // origins says which run each result comes from, since a result stays until it is measured again.
 type origins struct {
-	runs  []string
-	names map[string][]string
+	runs  []Run
+	names map[Run][]string
 }
 
 func (o *origins) add(name string, run Run) {
-	text := fmt.Sprintf("%s with version %s on %s", run.Began.Format("2006-01-02 15:04 MST"), run.Version, run.Machine)
-	if run.Profiled {
-		text += ", slowed by profiling"
-	}
 	if o.names == nil {
-		o.names = map[string][]string{}
+		o.names = map[Run][]string{}
 	}
-	if o.names[text] == nil {
-		o.runs = append(o.runs, text)
+	if o.names[run] == nil {
+		o.runs = append(o.runs, run)
 	}
-	o.names[text] = append(o.names[text], name)
+	o.names[run] = append(o.names[run], name)
 }
 
-func (o *origins) String() string {
+func (o origins) String() string {
+	describe := func(run Run) string {
+		text := fmt.Sprintf("version %s on %s", run.Version, run.Machine)
+		if run.Profiled {
+			text += ", slowed by profiling"
+		}
+		return text
+	}
 	if len(o.runs) == 1 {
-		return "\nMeasured " + o.runs[0] + ".\n"
+		return "\nMeasured with " + describe(o.runs[0]) + ".\n"
 	}
 	text := "\nMeasured in separate runs:\n\n"
 	for _, run := range o.runs {
-		text += "- " + strings.Join(o.names[run], "; ") + ": " + run + "\n"
+		text += "- " + strings.Join(o.names[run], "; ") + ": " + run.Began.Format(time.DateTime) + ", " + describe(run) + "\n"
 	}
 	return text
 }

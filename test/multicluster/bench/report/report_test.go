@@ -51,6 +51,12 @@ func TestRowsOfSeparateRunsSaySo(t *testing.T) {
 	later.Run = Run{Began: time.Now(), Profiled: true}
 	results.Rows[Trainyard] = later
 	g.Expect(results.Comparison()).To(MatchRegexp(`separate runs:\s+- Trainyard: .*slowed by profiling\n- Floor: `))
+	g.Expect(results.Fill("")).Error().To(MatchError(ContainSubstring("figures of one run")))
+}
+
+func TestRoundsGiveTheirMedianAndRange(t *testing.T) {
+	results := Results{Rows: map[string]Row{Trainyard: MedianOf([]Row{row(50, 1), row(10, 1), row(20, 1)})}}
+	NewWithT(t).Expect(results.Comparison()).To(And(MatchRegexp(`dispatched a second +\| 5.0 `), MatchRegexp(`Results rate, range of the rounds +\| 2.0 to 10.0 `)))
 }
 
 func TestLatencyOf(t *testing.T) {

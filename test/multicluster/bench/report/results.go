@@ -3,6 +3,7 @@
 package report
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -30,6 +31,20 @@ type Row struct {
 	Run     Run     `json:"run"`
 	Latency Latency `json:"latency"`
 	Burst   Burst   `json:"burst"`
+	// DispatchRates and ResultRates are those of every round.
+	DispatchRates []float64 `json:"dispatchRates,omitempty"`
+	ResultRates   []float64 `json:"resultRates,omitempty"`
+}
+
+// MedianOf returns the round whose burst took the median time, with the rates of all.
+func MedianOf(rounds []Row) Row {
+	median := slices.SortedFunc(slices.Values(rounds), func(a, b Row) int {
+		return cmp.Compare(a.Burst.DispatchSeconds+a.Burst.ResultSeconds, b.Burst.DispatchSeconds+b.Burst.ResultSeconds)
+	})[len(rounds)/2]
+	for _, round := range rounds {
+		median.DispatchRates, median.ResultRates = append(median.DispatchRates, round.Burst.dispatchRate()), append(median.ResultRates, round.Burst.resultRate())
+	}
+	return median
 }
 
 // Burst is many jobs dispatched at once, and then completed at once.
@@ -44,6 +59,9 @@ type Burst struct {
 	IdleMemory      meter.Usage    `json:"idleMemoryMiB"`
 	PeakMemory      meter.Usage    `json:"peakMemoryMiB"`
 }
+
+func (b Burst) dispatchRate() float64 { return float64(b.Jobs) / b.DispatchSeconds }
+func (b Burst) resultRate() float64   { return float64(b.Jobs) / b.ResultSeconds }
 
 // Latency sums up some waits, in milliseconds.
 type Latency struct {

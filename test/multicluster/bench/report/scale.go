@@ -106,8 +106,12 @@ func (p *Placement) checks() []check {
 
 // Tables renders the scenarios that have been run, each against its targets.
 func (s Scale) Tables() string {
+	tables, _ := s.tables()
+	return tables
+}
+
+func (s Scale) tables() (_ string, from origins) {
 	rows := [][]string{{"Scenario", "Measure", "Figure", "Target", "Result"}}
-	var from origins
 	add := func(scenario string, run Run, checks ...check) {
 		from.add(scenario, run)
 		for _, c := range checks {
@@ -135,9 +139,9 @@ func (s Scale) Tables() string {
 		add("placement", s.Placement.Run, s.Placement.checks()...)
 	}
 	if len(rows) == 1 {
-		return ""
+		return "", from
 	}
-	return table(rows...) + details + from.String()
+	return table(rows...) + details + from.String(), from
 }
 
 func (g *Growth) table() string {

@@ -1,4 +1,4 @@
-package cli_test
+package core_test
 
 import (
 	"encoding/json"
@@ -7,8 +7,10 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/cli"
+	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
 )
 
 func clusterNamed(name string) *yardv1.WorkerCluster {
@@ -19,9 +21,10 @@ func clusterNamed(name string) *yardv1.WorkerCluster {
 	return &list.Items[0]
 }
 
-var _ = Describe("clusters", func() {
+func clustersSpecs() {
 	It("shows the GPUs in use on each", func(ctx SpecContext) {
-		submit(ctx, "half", on("east"), gpus("2"))
+		team.Submit(ctx, "half", kit.On("east"), kit.Nodes(2, 2))
+		DeferCleanup(kit.Clear, team.Name, hub, east)
 		Eventually(admin.run).WithArguments("clusters").Should(MatchRegexp(`east +Ready +Open +█{8}░{8} 4/8 +1 .*\nwest +Ready +Open +░{16} 0/8 +0 `))
 		Expect(admin.run("clusters", "-o", "wide")).To(ContainSubstring("VERSION"))
 		Expect(admin.run("clusters", "-o", "name")).To(Equal("workercluster.trainyard.dev/east\nworkercluster.trainyard.dev/west\n"))
@@ -30,16 +33,15 @@ var _ = Describe("clusters", func() {
 	It("says so when the context is not a hub", func() {
 		Expect(user(east.Kubeconfig).fail(cli.ExitError, "clusters")).To(ContainSubstring("not a Trainyard hub"))
 	})
-})
 
-var _ = Describe("cordon, drain and uncordon", func() {
-	It("steer jobs, and drain says truly what moves", func(ctx SpecContext) {
+	It("steers jobs, and drain says truly what moves", func(ctx SpecContext) {
 		Expect(admin.fail(cli.ExitError, "cordon", "north")).To(ContainSubstring("no cluster north"))
 		Expect(admin.run("cordon", "west")).To(ContainSubstring("west is cordoned"))
 		// The hub has seen the cordon once its status says so.
 		Eventually(clusterNamed).WithArguments("west").Should(HaveField("Status.Scheduling", yardv1.SchedulingCordoned))
-		fixed, movable := submit(ctx, "fixed"), submit(ctx, "movable", annotated(api.AnnotationReschedule, "true"))
-		awaitState(ctx, api.ConditionRunning, fixed, movable)
+		fixed, movable := team.Submit(ctx, "fixed"), team.Submit(ctx, "movable", kit.Reschedule())
+		kit.Await(ctx, hub, fixed, api.ConditionRunning, "")
+		kit.Await(ctx, hub, movable, api.ConditionRunning, "")
 		Expect(admin.run("uncordon", "west")).To(ContainSubstring("west takes new jobs"))
 
 		plan := And(MatchRegexp(`default +fixed +Running +stays`), MatchRegexp(`default +movable +Running +moves`))
@@ -47,9 +49,9 @@ var _ = Describe("cordon, drain and uncordon", func() {
 		Expect(clusterNamed("east").Spec.Drain).To(BeFalse())
 		Expect(admin.run("drain", "east")).To(plan)
 		Eventually(member.run).WithArguments("describe", movable.Name).Should(MatchRegexp(`(?s)west \(attempt 2\).*Earlier attempts:.*east .* Drain`))
-		Expect(latest(ctx, fixed).Status.Placement.Cluster).To(Equal("east"))
+		Expect(kit.Get[trainerv1.TrainJob](ctx, hub, fixed).Status.Placement.Cluster).To(Equal("east"))
 
 		admin.run("uncordon", "east")
 		Expect(clusterNamed("east").Scheduling()).To(Equal(yardv1.SchedulingOpen))
 	})
-})
+}

@@ -1,4 +1,4 @@
-package cli_test
+package core_test
 
 import (
 	"context"
@@ -12,13 +12,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/cli"
 	"github.com/trainyard-dev/trainyard/hub/kubeconfig"
-	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
+	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
 )
 
-var _ = Describe("join and leave", Ordered, func() {
+func joinSpecs() {
 	// both has the hub as its current context, and a context for each worker.
 	var both user
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: fleet.SystemNamespace, Name: "west"}}
@@ -43,16 +44,15 @@ var _ = Describe("join and leave", Ordered, func() {
 	BeforeAll(func() { both = user(strings.Join([]string{hub.Kubeconfig, east.Kubeconfig, west.Kubeconfig}, ":")) })
 
 	It("leave waits for a cluster's jobs, and with --force gives them up", func(ctx SpecContext) {
-		job := submit(ctx, "stranded", on("west"))
-		awaitState(ctx, api.ConditionRunning, job)
+		job := team.Submit(ctx, "stranded", kit.On("west"))
+		kit.Await(ctx, hub, job, api.ConditionRunning, "")
 		patient := admin.start("leave", "west")
 		Eventually(patient.Err).Should(gbytes.Say("Cluster west: "))
 		Expect(admin.fail(cli.ExitTimeout, "leave", "west", "--timeout", "1s")).To(ContainSubstring("--force"))
 
 		Expect(admin.run("leave", "west", "--force")).To(Equal("Cluster west has left the fleet.\n"))
 		exits(patient, cli.ExitOK)
-		awaitState(ctx, api.ConditionFailed, job)
-		Expect(lifecycle.Current(job).Reason).To(Equal(api.ReasonWorkerLost))
+		kit.Await(ctx, hub, job, api.ConditionFailed, api.ReasonWorkerLost)
 	})
 
 	It("join refuses the wrong cluster, the wrong name and a Secret that is not its own", func(ctx SpecContext) {
@@ -88,14 +88,14 @@ var _ = Describe("join and leave", Ordered, func() {
 		Expect(both.fail(cli.ExitError, "leave", "west", "--worker-context", "east")).To(ContainSubstring("another cluster than west"))
 		Expect(both.run("leave", "west", "--worker-context", "west")).To(ContainSubstring("Revoked 1 token."))
 		Expect(issued(ctx)).To(BeEmpty())
-		awaitGone(ctx, secret)
+		kit.AwaitGone[corev1.Secret](ctx, hub, secret)
 	})
 
 	It("join rotates the token under a running job, keeping the address and labels", func(ctx SpecContext) {
 		link := hub.Link("west").URL
 		admin.run("join", "west", "--worker-kubeconfig", west.Kubeconfig, "--server", link, "--label", "region=us-west")
-		job := submit(ctx, "rotated", annotated(api.AnnotationClusterSelector, "region=us-west"))
-		awaitState(ctx, api.ConditionRunning, job)
+		job := team.Submit(ctx, "rotated", kit.Annotation(api.AnnotationClusterSelector, "region=us-west"))
+		kit.Await(ctx, hub, job, api.ConditionRunning, "")
 		_, old := stored(ctx)
 
 		both.run("join", "west", "--worker-context", "west", "--label", "tier=gold")
@@ -105,7 +105,7 @@ var _ = Describe("join and leave", Ordered, func() {
 		Expect(issued(ctx)).To(ConsistOf(token))
 		Expect(clusterNamed("west").Labels).To(And(HaveKeyWithValue("region", "us-west"), HaveKeyWithValue("tier", "gold")))
 		Expect(member.run("logs", job.Name)).To(Equal(simulatedLog))
-		Expect(latest(ctx, job).Status.Placement.Attempt).To(BeEquivalentTo(1))
+		Expect(kit.Get[trainerv1.TrainJob](ctx, hub, job).Status.Placement.Attempt).To(BeEquivalentTo(1))
 	})
 
 	It("join keeps the working credential when the hub cannot use the new one", func(ctx SpecContext) {
@@ -120,4 +120,4 @@ var _ = Describe("join and leave", Ordered, func() {
 		Expect(issued(ctx)).To(ConsistOf(token))
 		Expect(hub.AwaitReady(ctx, "west")).To(Succeed())
 	})
-})
+}

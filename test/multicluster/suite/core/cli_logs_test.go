@@ -1,4 +1,4 @@
-package cli_test
+package core_test
 
 import (
 	"context"
@@ -17,11 +17,12 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/cli"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
+	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
 )
 
 // ask calls the logs API with kubectl.
 func (u user) ask(ctx context.Context, job, subresource, query string) (string, error) {
-	return hub.Kubectl(ctx, "get", "--kubeconfig", string(u), "--raw", logsv1.Path(team, job, subresource)+"?"+query)
+	return hub.Kubectl(ctx, "get", "--kubeconfig", string(u), "--raw", logsv1.Path(team.Name, job, subresource)+"?"+query)
 }
 
 func podsOf(ctx context.Context, job *trainerv1.TrainJob) []logsv1.Pod {
@@ -33,12 +34,13 @@ func podsOf(ctx context.Context, job *trainerv1.TrainJob) []logsv1.Pod {
 	return answer.Pods
 }
 
-var _ = Describe("The logs of a finished job", Ordered, ContinueOnFailure, func() {
+func finishedLogsSpecs() {
 	var job, neighbour *trainerv1.TrainJob
 
 	BeforeAll(func(ctx SpecContext) {
-		job, neighbour = submit(ctx, "done", on("east"), ends(0, 0)), submit(ctx, "neighbour", on("east"), ends(0, 0))
-		awaitState(ctx, api.ConditionComplete, job, neighbour)
+		job, neighbour = team.Submit(ctx, "done", kit.On("east"), kit.RunFor(0)), team.Submit(ctx, "neighbour", kit.On("east"), kit.RunFor(0))
+		kit.Await(ctx, hub, job, api.ConditionComplete, "")
+		kit.Await(ctx, hub, neighbour, api.ConditionComplete, "")
 	})
 
 	It("are open to a user with only a namespace role on the hub", func() {
@@ -50,7 +52,7 @@ var _ = Describe("The logs of a finished job", Ordered, ContinueOnFailure, func(
 	})
 
 	It("are closed to a user of another namespace", func(ctx SpecContext) {
-		Expect(stranger.fail(cli.ExitError, "logs", "-n", team, job.Name)).To(ContainSubstring("forbidden"))
+		Expect(stranger.fail(cli.ExitError, "logs", "-n", team.Name, job.Name)).To(ContainSubstring("forbidden"))
 		query := "pod=" + podsOf(ctx, job)[0].Name
 		for _, subresource := range []string{logsv1.SubresourcePods, logsv1.SubresourceLog, logsv1.SubresourceEvents} {
 			_, err := stranger.ask(ctx, job.Name, subresource, query)
@@ -82,21 +84,21 @@ var _ = Describe("The logs of a finished job", Ordered, ContinueOnFailure, func(
 		Expect(member.fail(cli.ExitError, "logs", job.Name)).To(HavePrefix("error: cluster east is unreachable"))
 		Expect(member.run("describe", job.Name)).To(And(ContainSubstring("Complete"), ContainSubstring("cluster east is unreachable")))
 	})
-})
+}
 
-var _ = Describe("logs -f", func() {
-	It("waits for a job that has not started, and ends with it", func(ctx SpecContext) {
-		job := submit(ctx, "later", suspended, ends(1, 0))
-		awaitState(ctx, api.ConditionSuspended, job)
+var logsScenarios = kit.Scenarios{
+	"logs -f waits for a job that has not started, and ends with it": func(ctx context.Context) {
+		job := team.Submit(ctx, "later", kit.Suspend(true), kit.RunFor(1))
+		kit.Await(ctx, hub, job, api.ConditionSuspended, "")
 		Expect(member.fail(cli.ExitError, "logs", job.Name)).To(ContainSubstring("add -f to wait"))
 		following := member.start("logs", job.Name, "-f")
 		Eventually(following.Err).Should(gbytes.Say("Waiting: job later is Suspended"))
 		member.run("resume", job.Name)
 		Expect(exits(following, cli.ExitOK).Out.Contents()).To(BeEquivalentTo(simulatedLog))
-	})
+	},
 
-	It("streams a running job, goes on to its new pods, and stops on an interrupt", func(ctx SpecContext) {
-		job := submit(ctx, "followed")
+	"logs -f streams a running job, goes on to its new pods, and stops on an interrupt": func(ctx context.Context) {
+		job := team.Submit(ctx, "followed")
 		following := member.start("logs", job.Name, "-f", "--all")
 		lines := func() int { return strings.Count(string(following.Out.Contents()), simulatedLog) }
 		single := member.start("logs", job.Name, "-f")
@@ -109,11 +111,9 @@ var _ = Describe("logs -f", func() {
 		Eventually(single).Should(gbytes.Say(simulatedLog))
 		Expect(single.Err).To(gbytes.Say("Now following followed-node-0-0-"))
 		exits(following.Interrupt(), cli.ExitInterrupted)
-	})
-})
+	},
 
-var _ = Describe("The logs API", func() {
-	It("is discovered without taking the name trainjobs", func(ctx SpecContext) {
+	"The logs API is discovered without taking the name trainjobs": func(ctx context.Context) {
 		for _, legacy := range []bool{false, true} {
 			apis := discovery.NewDiscoveryClientForConfigOrDie(hub.Config)
 			apis.UseLegacyDiscovery = legacy
@@ -122,14 +122,14 @@ var _ = Describe("The logs API", func() {
 				return resources, err
 			}).Should(ContainElement(And(HaveField("GroupVersion", logsv1.GroupVersion.String()), HaveField("APIResources", HaveLen(3)))))
 		}
-		submit(ctx, "listed", suspended)
+		team.Submit(ctx, "listed", kit.Suspend(true))
 		Expect(hub.Kubectl(ctx, "get", "trainjobs", "listed", "-o", "name")).To(Equal("trainjob.trainer.kubeflow.org/listed\n"))
-	})
+	},
 
-	It("lets a namespace be deleted", func(ctx SpecContext) {
+	"The logs API lets a namespace be deleted": func(ctx context.Context) {
 		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "short-lived"}}
 		Expect(hub.Client.Create(ctx, namespace)).To(Succeed())
 		Expect(hub.Client.Delete(ctx, namespace)).To(Succeed())
-		awaitGone(ctx, namespace)
-	})
-})
+		kit.AwaitGone[corev1.Namespace](ctx, hub, namespace)
+	},
+}

@@ -1,13 +1,10 @@
-// Package cli_test runs bin/kubectl-trainyard and the hub's logs API against a local fleet.
-package cli_test
+package core_test
 
 import (
 	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"testing"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -16,43 +13,38 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
+	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
 	"github.com/trainyard-dev/trainyard/test/multicluster/tools"
 )
 
-// team is the namespace of every job here.
-const team = metav1.NamespaceDefault
+const simulatedLog = fleet.SimulatedLog + "\n"
 
 var (
-	running         *fleet.Fleet
-	hub, east, west *fleet.Cluster
-	program         string
+	program string
+	// team is the namespace of the CLI's jobs, which have two pods and each a name of its own.
+	team *kit.Space
 	// admin administers the hub, member may edit only in team, and stranger only elsewhere.
 	admin, member, stranger user
 )
 
-func TestCLI(t *testing.T) {
-	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(2 * time.Minute)
-	SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
-	RunSpecs(t, "kubectl trainyard")
-}
-
-var _ = BeforeSuite(func(ctx SpecContext) {
+func setUpUsers(ctx context.Context) {
 	root, err := tools.Root()
 	Expect(err).NotTo(HaveOccurred())
 	program = filepath.Join(root, "bin", "kubectl-trainyard")
 	Expect(program).To(BeAnExistingFile(), "run make build first")
-
-	running, err = fleet.Up(ctx, fleet.Options{Dir: GinkgoT().TempDir(), Kueue: fleet.KueueHub, Progress: GinkgoWriter})
-	Expect(err).NotTo(HaveOccurred())
-	DeferCleanup(running.Down)
-	hub, east, west = running.Hub, running.Cluster("east"), running.Cluster("west")
 	Expect(hub.CreateNamespace(ctx, "elsewhere")).To(Succeed())
-	admin, member, stranger = user(hub.Kubeconfig), newEditor(ctx, team), newEditor(ctx, "elsewhere")
-})
+	team = &kit.Space{Name: metav1.NamespaceDefault, Home: hub, Defaults: []kit.Option{kit.Nodes(2, 0)}}
+	admin, member, stranger = user(hub.Kubeconfig), newEditor(ctx, team.Name), newEditor(ctx, "elsewhere")
+}
 
-var _ = AfterEach(func() { Expect(running.Crashes()).To(Succeed()) })
+// withDefaults creates a runtime with a deadline of 2h and a TTL of 1h, and gives it to the job.
+func withDefaults(ctx context.Context, name string) kit.Option {
+	runtime := team.NewRuntime(ctx, name)
+	runtime.Spec.RunPolicy = &trainerv1.RunPolicy{ActiveDeadlineSeconds: new(int64(7200)), TTLSecondsAfterFinished: new(int32(3600))}
+	return kit.Runtime(trainerv1.TrainingRuntimeKind, kit.Create(ctx, hub, runtime).Name)
+}
 
 // user is the path of a kubeconfig for the hub.
 type user string

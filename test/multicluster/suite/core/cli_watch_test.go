@@ -1,38 +1,50 @@
-package cli_test
+package core_test
 
 import (
+	"context"
+
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/cli"
+	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
+	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
 	"github.com/trainyard-dev/trainyard/test/multicluster/reporter"
 )
 
-var _ = Describe("watch", func() {
-	DescribeTable("exits by the result of a job that a TTL of 0 removes at once",
-		func(ctx SpecContext, name string, podExit int, result string, code int) {
-			job := submit(ctx, name, suspended, collectedAtOnce, ends(0, podExit))
-			watching := member.start("watch", job.Name)
-			Eventually(watching).Should(gbytes.Say(name + " Suspended"))
-			member.run("resume", job.Name)
-			Expect(exits(watching, code)).To(gbytes.Say(name + " " + result))
+func watchCollected(name, podExit, result string, code int) func(context.Context) {
+	return func(ctx context.Context) {
+		job := team.Submit(ctx, name, kit.Suspend(true), kit.TTL(0), kit.RunFor(0), kit.Env(fleet.EnvExitCode, podExit))
+		watching := member.start("watch", job.Name)
+		Eventually(watching).Should(gbytes.Say(name + " Suspended"))
+		member.run("resume", job.Name)
+		Expect(exits(watching, code)).To(gbytes.Say(name + " " + result))
 
-			By("finding the result in the job's events once it is gone")
-			awaitGone(ctx, job)
-			Eventually(func() int { return member.start("watch", job.Name).Wait().ExitCode() }).Should(Equal(code))
-		},
-		Entry("Complete", "brief", 0, api.ConditionComplete, cli.ExitOK),
-		Entry("Failed", "doomed", 1, api.ConditionFailed, cli.ExitJobFailed),
-	)
+		// Once the job is gone, the result is in its events.
+		kit.AwaitGone[trainerv1.TrainJob](ctx, hub, job)
+		Eventually(func() int { return member.start("watch", job.Name).Wait().ExitCode() }).Should(Equal(code))
+	}
+}
 
-	It("prints progress as plain lines, and tells a deletion from a failure", func(ctx SpecContext) {
-		job := submit(ctx, "reporting")
+var watchScenarios = kit.Scenarios{
+	"watch exits by the success of a job that a TTL of 0 removes": watchCollected("brief", "0", api.ConditionComplete, cli.ExitOK),
+	"watch exits by the failure of a job that a TTL of 0 removes": watchCollected("doomed", "1", api.ConditionFailed, cli.ExitJobFailed),
+
+	"watch exits by the failure of a collected job whose copy was deleted": func(ctx context.Context) {
+		job := kit.Await(ctx, hub, team.Submit(ctx, "robbed", kit.On("east"), kit.TTL(0)), api.ConditionRunning, "")
+		Expect(east.Client.Delete(ctx, kit.Get[trainerv1.TrainJob](ctx, east, job))).To(Succeed())
+		kit.AwaitGone[trainerv1.TrainJob](ctx, hub, job)
+		Eventually(func() int { return member.start("watch", job.Name).Wait().ExitCode() }).Should(Equal(cli.ExitJobFailed))
+	},
+
+	"watch prints progress as plain lines, and tells a deletion from a failure": func(ctx context.Context) {
+		job := team.Submit(ctx, "reporting")
 		one, all := member.start("watch", job.Name), admin.start("watch", "-A")
-		awaitState(ctx, api.ConditionRunning, job)
+		kit.Await(ctx, hub, job, api.ConditionRunning, "")
 		pod, err := reporter.For(ctx, running, client.ObjectKeyFromObject(job))
 		Expect(err).NotTo(HaveOccurred())
 		Expect(pod.Report(ctx, upstream.TrainerStatus{
@@ -46,12 +58,12 @@ var _ = Describe("watch", func() {
 		Expect(exits(one, cli.ExitJobDeleted).Out.Contents()).NotTo(ContainSubstring("\x1b"))
 		Eventually(all).Should(gbytes.Say("default/reporting Deleted"))
 		exits(all.Interrupt(), cli.ExitInterrupted)
-	})
+	},
 
-	It("gives up at its timeout, and on a job that never was", func(ctx SpecContext) {
-		job := submit(ctx, "idle", suspended)
+	"watch gives up at its timeout, and on a job that never was": func(ctx context.Context) {
+		job := team.Submit(ctx, "idle", kit.Suspend(true))
 		Expect(member.fail(cli.ExitTimeout, "watch", job.Name, "--timeout", "1s")).To(ContainSubstring("timed out"))
 		Expect(member.fail(cli.ExitError, "watch", "nothing")).To(ContainSubstring("has no TrainJob nothing"))
 		Eventually(member.start("watch", job.Name, "-o", "json")).Should(gbytes.Say(`"kind": "TrainJob"`))
-	})
-})
+	},
+}

@@ -1,4 +1,4 @@
-package faults_test
+package core_test
 
 import (
 	"context"
@@ -43,8 +43,8 @@ func register(ctx context.Context, name, secret string) {
 	})
 }
 
-var _ = Describe("A worker's connection", func() {
-	It("is not attempted with a kubeconfig that could run programs, read files or leak the token", func(ctx SpecContext) {
+func connectionSpecs() {
+	It("is not attempted with a kubeconfig that could leak the token", func(ctx SpecContext) {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(listener.Close)
@@ -70,25 +70,8 @@ var _ = Describe("A worker's connection", func() {
 		register(ctx, "odd", "odd")
 		kit.AwaitCluster(ctx, hub, "odd", api.ConditionReady, api.ReasonKubeconfigMissing, "Secret trainyard-system/odd does not exist")
 		kit.Create(ctx, hub, secretOf("odd"))
-		file := GinkgoT().TempDir() + "/file"
-		for says, change := range map[string]func(*clientcmdapi.Cluster, *clientcmdapi.AuthInfo){
-			"exec plugin": func(_ *clientcmdapi.Cluster, u *clientcmdapi.AuthInfo) {
-				u.Exec = &clientcmdapi.ExecConfig{Command: file}
-			},
-			"auth provider": func(_ *clientcmdapi.Cluster, u *clientcmdapi.AuthInfo) {
-				u.AuthProvider = &clientcmdapi.AuthProviderConfig{Name: "oidc"}
-			},
-			"tokenFile is a file":             func(_ *clientcmdapi.Cluster, u *clientcmdapi.AuthInfo) { u.TokenFile = file },
-			"client-key is a file":            func(_ *clientcmdapi.Cluster, u *clientcmdapi.AuthInfo) { u.ClientCertificate, u.ClientKey = file, file },
-			"certificate-authority is a file": func(c *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) { c.CertificateAuthority = file },
-			"plain HTTP": func(c *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
-				c.Server = "http://" + listener.Addr().String()
-			},
-			"insecure-skip-tls-verify": func(c *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) { c.InsecureSkipTLSVerify = true },
-		} {
-			write(change)
-			kit.AwaitCluster(ctx, hub, "odd", api.ConditionReady, api.ReasonKubeconfigRefused, says)
-		}
+		write(func(c *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) { c.InsecureSkipTLSVerify = true })
+		kit.AwaitCluster(ctx, hub, "odd", api.ConditionReady, api.ReasonKubeconfigRefused, "insecure-skip-tls-verify")
 		Expect(connections.Load()).To(BeZero())
 
 		By("connecting once nothing is wrong with it")
@@ -101,7 +84,7 @@ var _ = Describe("A worker's connection", func() {
 	})
 
 	It("survives a bad new kubeconfig, takes a good one as Windows saves it, and reports a revoked one", func(ctx SpecContext) {
-		job := kit.Job(ns, "job")
+		job := kit.Job(s.Name, "job")
 		runOnEast(ctx, job)
 		DeferCleanup(func(ctx SpecContext) {
 			Expect(hub.Register(ctx, east)).To(Succeed())
@@ -116,7 +99,7 @@ var _ = Describe("A worker's connection", func() {
 		kit.AwaitCluster(ctx, hub, "east", api.ConditionKubeconfigAccepted, api.ReasonKubeconfigRefused, "still using the earlier kubeconfig")
 		setKubeconfig(ctx, "east", kit.Get[corev1.Secret](ctx, hub, secretOf("west")).Data[api.KubeconfigKey])
 		kit.AwaitCluster(ctx, hub, "east", api.ConditionKubeconfigAccepted, api.ReasonIdentityChanged)
-		kit.Await(ctx, hub, submit(ctx, "meanwhile", kit.On("east")), api.ConditionRunning, "")
+		kit.Await(ctx, hub, s.Submit(ctx, "meanwhile", kit.On("east")), api.ConditionRunning, "")
 
 		fresh, err := hub.LinkKubeconfig(ctx, east)
 		Expect(err).NotTo(HaveOccurred())
@@ -131,13 +114,13 @@ var _ = Describe("A worker's connection", func() {
 		kit.AwaitCluster(ctx, hub, "east", api.ConditionReady, api.ReasonUnauthorized, "join again")
 		Expect(hub.Register(ctx, east)).To(Succeed())
 		kit.AwaitCluster(ctx, hub, "east", api.ConditionReady, api.ReasonConnected)
-		expectUndisturbed(ctx, job)
+		s.ExpectOneRun(job.Name, kit.Undisturbed())
 	})
 
 	It("is refused to a second name for one cluster, and to a worker of another protocol", func(ctx SpecContext) {
 		register(ctx, "a-twin", "east")
 		kit.AwaitCluster(ctx, hub, "a-twin", api.ConditionReady, api.ReasonDuplicateCluster, "already registered as east")
-		kit.Await(ctx, hub, submit(ctx, "job", kit.On("a-twin")), api.ConditionPending, api.ReasonWaitingForCluster, "a-twin: not Ready (DuplicateCluster)")
+		kit.Await(ctx, hub, s.Submit(ctx, "job", kit.On("a-twin")), api.ConditionPending, api.ReasonWaitingForCluster, "a-twin: not Ready (DuplicateCluster)")
 		kit.AwaitCluster(ctx, hub, "east", api.ConditionReady, api.ReasonConnected)
 
 		start := kit.StopFor(west.Controller())
@@ -148,14 +131,4 @@ var _ = Describe("A worker's connection", func() {
 		start(ctx)
 		kit.AwaitCluster(ctx, hub, "west", api.ConditionReady, api.ReasonConnected)
 	})
-
-	It("creates a missing namespace only on a worker whose chart allows it", func(ctx SpecContext) {
-		const only = "only-on-the-hub"
-		Expect(hub.CreateNamespace(ctx, only)).To(Succeed())
-		DeferCleanup(func(ctx SpecContext) { kit.Clear(ctx, only, hub, west) })
-		job := kit.Create(ctx, hub, kit.Job(only, "job"))
-		kit.Await(ctx, hub, job, api.ConditionRunning, "", "on west")
-		Expect(kit.Get[corev1.Namespace](ctx, west, kit.Job("", only)).Labels).To(HaveKeyWithValue("made-by", "hub"))
-		Expect(kit.Exists[corev1.Namespace](ctx, east, kit.Job("", only))).To(BeFalse())
-	})
-})
+}

@@ -1,4 +1,4 @@
-package dispatch_test
+package core_test
 
 import (
 	"bytes"
@@ -25,7 +25,7 @@ func killAfter(verb, resource, content string) (killed <-chan struct{}) {
 	})
 	for _, proxy := range []*fleet.Proxy{hub.APIProxy, hub.Link("east"), hub.Link("west")} {
 		DeferCleanup(proxy.Intercept(fleet.Hook{After: func(_ context.Context, request fleet.Request, status int) fleet.Verdict {
-			if status < 300 && request.Namespace == ns && request.Verb == verb && request.Resource == resource && bytes.Contains(request.Body, []byte(content)) {
+			if status < 300 && request.Namespace == s.Name && request.Verb == verb && request.Resource == resource && bytes.Contains(request.Body, []byte(content)) {
 				kill()
 			}
 			return fleet.Pass
@@ -35,34 +35,25 @@ func killAfter(verb, resource, content string) (killed <-chan struct{}) {
 	return done
 }
 
-var _ = Describe("A hub that is killed during dispatch", func() {
-	DescribeTable("runs the job exactly once", func(ctx SpecContext, verb, resource, content string, released bool) {
-		killed := killAfter(verb, resource, content)
-		job := submit(ctx, "job")
+func crashSpecs() {
+	// hub/dispatch fails every other write in process.
+	It("runs the job exactly once", func(ctx SpecContext) {
+		killed := killAfter("update", "trainjobs", "copyUID")
+		job := s.Submit(ctx, "job")
 		Eventually(killed).Should(BeClosed())
-		if released {
-			ranOnce("job")
-		} else {
-			Consistently(jobSets.Changes, "500ms").Should(BeEmpty())
-		}
+		Consistently(s.JobSets.Changes, "500ms").Should(BeEmpty())
 
 		Expect(hub.Controller().Start(ctx)).To(Succeed())
 		job = kit.Await(ctx, hub, job, api.ConditionRunning, "")
 		kit.Finish(ctx, kit.WorkerOf(running, job), job)
 		kit.Await(ctx, hub, job, api.ConditionComplete, "")
-		ranOnce("job")
-	},
-		Entry("after the snapshot", "create", "configmaps", "runtime-snapshot", false),
-		Entry("after writing the runtime", "create", "trainingruntimes", "", false),
-		Entry("after creating the copy", "create", "trainjobs", "", false),
-		Entry("after recording the copy", "update", "trainjobs", "copyUID", false),
-		Entry("after releasing the copy", "patch", "trainjobs", api.AnnotationHold, true),
-	)
+		s.ExpectOneRun("job")
+	})
 
 	It("never runs a held copy that it comes to leave unrecorded", func(ctx SpecContext) {
 		kit.Configure(ctx, hub, "west", func(c *yardv1.WorkerCluster) { c.Spec.Unschedulable = true })
 		killed := killAfter("create", "trainjobs", "")
-		job := submit(ctx, "job")
+		job := s.Submit(ctx, "job")
 		Eventually(killed).Should(BeClosed())
 		kit.Await(ctx, east, job, api.ConditionSuspended, api.ReasonSuspended, "held")
 		Expect(kit.Exists[jobset.JobSet](ctx, east, job)).To(BeFalse())
@@ -74,6 +65,6 @@ var _ = Describe("A hub that is killed during dispatch", func() {
 		Expect(kit.Await(ctx, hub, job, api.ConditionRunning, "").Status.Placement.Cluster).To(Equal("west"))
 		mend(ctx)
 		kit.AwaitGone[trainerv1.TrainJob](ctx, east, job)
-		ranOnce("job")
+		s.ExpectOneRun("job")
 	})
-})
+}

@@ -1,6 +1,8 @@
-package dispatch_test
+package core_test
 
 import (
+	"context"
+
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -13,8 +15,8 @@ import (
 	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
 )
 
-func travelling(name string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Namespace: ns, Name: name, Labels: map[string]string{api.LabelPropagate: "true"}}
+func labelled(s *kit.Space, name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: s.Name, Name: name, Labels: map[string]string{api.LabelPropagate: "true"}}
 }
 
 func secret(object metav1.ObjectMeta, value string) *corev1.Secret {
@@ -29,20 +31,41 @@ func usesSecret(name string) kit.Option {
 	}
 }
 
-var _ = Describe("What a job's pods need", func() {
-	It("travels if it is labelled and used, follows updates, and goes with the last job that uses it", func(ctx SpecContext) {
-		token, pull := kit.Create(ctx, hub, secret(travelling("token"), "one")), kit.Create(ctx, hub, secret(travelling("pull"), "x"))
-		unused := kit.Create(ctx, hub, secret(travelling("unused"), "x"))
-		config := kit.Create(ctx, hub, &corev1.ConfigMap{ObjectMeta: travelling("config"), Data: map[string]string{"rate": "0.1"}})
-		runtime := newRuntime(ctx, "configured")
+func dependencySpecs() {
+	It("sends a job to another cluster if one is missing, and keeps each reason", func(ctx SpecContext) {
+		job := s.Submit(ctx, "job", kit.PatchPods(upstream.PodSpecPatch{
+			ServiceAccountName: new("trainer"),
+			Volumes:            []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}}},
+		}))
+		const missing = ": missing ServiceAccount trainer, PersistentVolumeClaim data"
+		job = kit.Await(ctx, hub, job, api.ConditionPending, api.ReasonMissingDependency, "on east"+missing, "on west"+missing)
+		Expect(job.Status.Placement.Attempt).To(BeEquivalentTo(2))
+
+		// The other cluster is emptier, and so is tried first.
+		kit.Create(ctx, kit.WorkerOf(running, job), secret(metav1.ObjectMeta{Namespace: s.Name, Name: "local"}, "x"))
+		found := s.Submit(ctx, "found", usesSecret("local"))
+		found = kit.AwaitAttempt(ctx, hub, found, 2)
+		Expect(found.Status.Placement.Departures).To(ConsistOf(HaveField("Message", ContainSubstring("missing Secret local"))))
+		s.ExpectOneRun("found")
+		Expect(s.JobSets.UIDs("job")).To(BeEmpty())
+	})
+}
+
+var dependencyScenarios = kit.Scenarios{
+	"A Secret travels if it is labelled and used, follows updates, and goes with the last job that uses it": func(ctx context.Context) {
+		s := kit.NewSpace(ctx, running)
+		token, pull := kit.Create(ctx, hub, secret(labelled(s, "token"), "one")), kit.Create(ctx, hub, secret(labelled(s, "pull"), "x"))
+		unused := kit.Create(ctx, hub, secret(labelled(s, "unused"), "x"))
+		config := kit.Create(ctx, hub, &corev1.ConfigMap{ObjectMeta: labelled(s, "config"), Data: map[string]string{"rate": "0.1"}})
+		runtime := s.NewRuntime(ctx, "configured")
 		pod := &runtime.Spec.Template.Spec.ReplicatedJobs[0].Template.Spec.Template.Spec
 		pod.ImagePullSecrets = []corev1.LocalObjectReference{{Name: "pull"}}
 		pod.Volumes = []corev1.Volume{{Name: "config", VolumeSource: corev1.VolumeSource{
 			ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: "config"}},
 		}}}
 		kit.Create(ctx, hub, runtime)
-		first := submit(ctx, "first", kit.On("east"), usesSecret("token"), kit.Runtime(trainerv1.TrainingRuntimeKind, "configured"))
-		second := submit(ctx, "second", kit.On("east"), usesSecret("token"))
+		first := s.Submit(ctx, "first", kit.On("east"), usesSecret("token"), kit.Runtime(trainerv1.TrainingRuntimeKind, "configured"))
+		second := s.Submit(ctx, "second", kit.On("east"), usesSecret("token"))
 		kit.Await(ctx, hub, first, api.ConditionRunning, "")
 		kit.Await(ctx, hub, second, api.ConditionRunning, "")
 		Expect(kit.Get[corev1.ConfigMap](ctx, east, config).Data).To(Equal(config.Data))
@@ -58,50 +81,34 @@ var _ = Describe("What a job's pods need", func() {
 		Expect(kit.Exists[corev1.Secret](ctx, east, token)).To(BeTrue())
 		Expect(hub.Client.Delete(ctx, second)).To(Succeed())
 		kit.AwaitGone[corev1.Secret](ctx, east, token)
-	})
+	},
 
-	It("is warned about when it stays on the hub, and sent once it is labelled", func(ctx SpecContext) {
-		token := kit.Create(ctx, hub, secret(metav1.ObjectMeta{Namespace: ns, Name: "token"}, "x"))
-		job := kit.Job(ns, "job", kit.On("east"), usesSecret("token"))
+	"A Secret is warned about when it stays on the hub, and sent once it is labelled": func(ctx context.Context) {
+		s := kit.NewSpace(ctx, running)
+		token := kit.Create(ctx, hub, secret(metav1.ObjectMeta{Namespace: s.Name, Name: "token"}, "x"))
+		job := kit.Job(s.Name, "job", kit.On("east"), usesSecret("token"))
 		Expect(kit.Warnings(ctx, hub, job)).To(ConsistOf(And(ContainSubstring("Secret token stays on the hub"), ContainSubstring(api.LabelPropagate))))
 		kit.Await(ctx, hub, job, api.ConditionPending, api.ReasonMissingDependency, "on east: missing Secret token")
 		Expect(kit.Exists[corev1.Secret](ctx, east, token)).To(BeFalse())
-		kit.Edit(ctx, hub, token, func(s *corev1.Secret) { s.Labels = travelling("").Labels })
+		kit.Edit(ctx, hub, token, func(token *corev1.Secret) { token.Labels = labelled(s, "").Labels })
 		kit.Await(ctx, hub, job, api.ConditionRunning, "")
-	})
+	},
 
-	It("sends the job to another cluster if it is missing, and keeps each reason", func(ctx SpecContext) {
-		job := submit(ctx, "job", kit.PatchPods(upstream.PodSpecPatch{
-			ServiceAccountName: new("trainer"),
-			Volumes:            []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}}},
-		}))
-		const missing = ": missing ServiceAccount trainer, PersistentVolumeClaim data"
-		job = kit.Await(ctx, hub, job, api.ConditionPending, api.ReasonMissingDependency, "on east"+missing, "on west"+missing)
-		Expect(job.Status.Placement.Attempt).To(BeEquivalentTo(2))
+	"The hub never replaces a worker's own job, JobSet or Secret of the same name": func(ctx context.Context) {
+		s := kit.NewSpace(ctx, running)
+		foreignJob := kit.Await(ctx, east, kit.Create(ctx, east, kit.Job(s.Name, "job", kit.Suspend(true))), api.ConditionSuspended, "")
+		foreignSecret := kit.Create(ctx, west, secret(metav1.ObjectMeta{Namespace: s.Name, Name: "token"}, "the worker's"))
+		kit.Create(ctx, hub, secret(labelled(s, "token"), "the hub's"))
 
-		// The other cluster is emptier, and so is tried first.
-		kit.Create(ctx, kit.WorkerOf(running, job), secret(metav1.ObjectMeta{Namespace: ns, Name: "local"}, "x"))
-		found := submit(ctx, "found", usesSecret("local"))
-		found = kit.AwaitAttempt(ctx, hub, found, 2)
-		Expect(found.Status.Placement.Departures).To(ConsistOf(HaveField("Message", ContainSubstring("missing Secret local"))))
-		ranOnce("found")
-		Expect(jobSets.UIDs("job")).To(BeEmpty())
-	})
-
-	It("never replaces a worker's own job, JobSet or Secret of the same name", func(ctx SpecContext) {
-		foreignJob := kit.Await(ctx, east, kit.Create(ctx, east, kit.Job(ns, "job", kit.Suspend(true))), api.ConditionSuspended, "")
-		foreignSecret := kit.Create(ctx, west, secret(metav1.ObjectMeta{Namespace: ns, Name: "token"}, "the worker's"))
-		kit.Create(ctx, hub, secret(travelling("token"), "the hub's"))
-
-		job := submit(ctx, "job", kit.On("east"), usesSecret("token"))
+		job := s.Submit(ctx, "job", kit.On("east"), usesSecret("token"))
 		kit.Await(ctx, hub, job, api.ConditionPending, api.ReasonNameInUse, "east: a TrainJob of this name")
 		kit.Edit(ctx, hub, job, kit.Annotation(api.AnnotationClusterSelector, ""))
 		kit.Await(ctx, hub, job, api.ConditionRunning, "", "on west")
 
 		foreignSet := kit.Get[jobset.JobSet](ctx, west, job)
-		foreignSet.ObjectMeta, foreignSet.Spec.Suspend, foreignSet.Spec.Network = metav1.ObjectMeta{Namespace: ns, Name: "set"}, new(true), nil
+		foreignSet.ObjectMeta, foreignSet.Spec.Suspend, foreignSet.Spec.Network = metav1.ObjectMeta{Namespace: s.Name, Name: "set"}, new(true), nil
 		kit.Create(ctx, east, foreignSet)
-		other := submit(ctx, "set", kit.On("east"))
+		other := s.Submit(ctx, "set", kit.On("east"))
 		kit.Await(ctx, hub, other, api.ConditionPending, api.ReasonNameInUse, "JobSet set already exists")
 		kit.Edit(ctx, hub, other, kit.Annotation(api.AnnotationClusterSelector, ""))
 		kit.Await(ctx, hub, other, api.ConditionRunning, "", "on west")
@@ -111,5 +118,5 @@ var _ = Describe("What a job's pods need", func() {
 		Expect(kit.Get[trainerv1.TrainJob](ctx, east, job).ResourceVersion).To(Equal(foreignJob.ResourceVersion))
 		Expect(kit.Get[corev1.Secret](ctx, west, foreignSecret).ResourceVersion).To(Equal(foreignSecret.ResourceVersion))
 		Expect(kit.Get[jobset.JobSet](ctx, east, other)).To(And(HaveField("UID", foreignSet.UID), HaveField("Generation", foreignSet.Generation)))
-	})
-})
+	},
+}

@@ -1,6 +1,7 @@
-package dispatch_test
+package core_test
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -36,15 +37,51 @@ func statesOf(history *kit.History[*trainerv1.TrainJob], name string) (states []
 	return slices.Compact(states)
 }
 
-var _ = Describe("A job submitted to the hub", func() {
-	It("completes and is collected, fails and is kept, or is stopped by its deadline", func(ctx SpecContext) {
-		history := kit.Record[*trainerv1.TrainJob](&trainerv1.TrainJobList{}, ns, hub)
-		completes := submit(ctx, "completes", kit.Nodes(2, 1), kit.TTL(1))
-		fails := submit(ctx, "fails", kit.RunFor(0.5), kit.Env(fleet.EnvExitCode, "3"))
-		overruns := submit(ctx, "overruns", kit.Deadline(4))
+func jobSpecs() {
+	It("with a TTL of 0 keeps its result while the hub is down, and shows it before it goes", func(ctx SpecContext) {
+		history := kit.Record[*trainerv1.TrainJob](&trainerv1.TrainJobList{}, s.Name, hub)
+		job := kit.Await(ctx, hub, s.Submit(ctx, "job", kit.TTL(0)), api.ConditionRunning, "")
+		worker := kit.WorkerOf(running, job)
+		start := kit.StopFor(hub.Controller())
+		kit.Finish(ctx, worker, job)
+		kit.Await(ctx, worker, job, api.ConditionComplete, "")
+		Consistently(func() []corev1.Pod { return kit.Pods(ctx, worker, job) }).Should(HaveLen(1))
+
+		start(ctx)
+		Eventually(statesOf).WithArguments(history, "job").Should(Equal([]string{"Pending", "Running", "Complete", "Deleted"}))
+		kit.AwaitGone[trainerv1.TrainJob](ctx, worker, job)
+		s.ExpectOneRun("job")
+	})
+
+	It("does not wait for someone else's JobSet and pods to go before it leaves a worker", func(ctx SpecContext) {
+		kit.Create(ctx, east, s.NewRuntime(ctx, "theirs"))
+		theirs := kit.Create(ctx, east, kit.Job(s.Name, "job", kit.Runtime(trainerv1.TrainingRuntimeKind, "theirs")))
+		kit.Await(ctx, east, theirs, api.ConditionRunning, "")
+		Expect(east.Client.Delete(ctx, theirs, client.PropagationPolicy(metav1.DeletePropagationOrphan))).To(Succeed())
+		kit.AwaitGone[trainerv1.TrainJob](ctx, east, theirs)
+
+		job := s.Submit(ctx, "job", kit.On("east"), kit.Reschedule())
+		kit.Await(ctx, hub, job, api.ConditionPending, api.ReasonNameInUse, "on east")
+		kit.Configure(ctx, hub, "east", func(c *yardv1.WorkerCluster) { c.Spec.Drain = true })
+		kit.Await(ctx, hub, job, api.ConditionPending, api.ReasonWaitingForCluster, "no cluster can take the job")
+		kit.Edit(ctx, hub, job, kit.Annotation(api.AnnotationClusterSelector, ""))
+		kit.Await(ctx, hub, job, api.ConditionRunning, "", "on west")
+
+		Expect(kit.Pods(ctx, east, theirs)).To(ConsistOf(HaveField("Status.Phase", corev1.PodRunning)))
+		Expect(east.Client.Delete(ctx, kit.Get[jobset.JobSet](ctx, east, theirs))).To(Succeed())
+	})
+}
+
+var jobScenarios = kit.Scenarios{
+	"A job completes and is collected, fails and is kept, or is stopped by its deadline": func(ctx context.Context) {
+		s := kit.NewSpace(ctx, running)
+		history := kit.Record[*trainerv1.TrainJob](&trainerv1.TrainJobList{}, s.Name, hub)
+		completes := s.Submit(ctx, "completes", kit.Nodes(2, 1), kit.TTL(1))
+		fails := s.Submit(ctx, "fails", kit.RunFor(0.5), kit.Env(fleet.EnvExitCode, "3"))
+		overruns := s.Submit(ctx, "overruns", kit.Deadline(4))
 
 		completes = kit.Await(ctx, hub, completes, api.ConditionRunning, api.ReasonPodsReady, "2 pods ready")
-		table, err := hub.Kubectl(ctx, "get", "trainjob", "completes", "-n", ns)
+		table, err := hub.Kubectl(ctx, "get", "trainjob", "completes", "-n", s.Name)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(strings.Join(strings.Fields(table), " ")).To(HavePrefix(
 			"NAME STATE REASON CLUSTER PROGRESS AGE completes Running PodsReady " + completes.Status.Placement.Cluster))
@@ -64,14 +101,16 @@ var _ = Describe("A job submitted to the hub", func() {
 			Name: "node", Ready: new(int32(0)), Succeeded: new(int32(0)), Failed: new(int32(1)), Active: new(int32(0)), Suspended: new(int32(0)),
 		}))
 		Expect(kit.Pods(ctx, kit.WorkerOf(running, fails), fails)).To(HaveLen(1))
-		ranOnce("completes", "fails")
-	})
+		s.ExpectOneRun("completes")
+		s.ExpectOneRun("fails")
+	},
 
-	It("has a copy without TTL or deadline, on a runtime that goes once it is unused", func(ctx SpecContext) {
-		runtime := newRuntime(ctx, "limited")
+	"A job has a copy without TTL or deadline, on a runtime that goes once it is unused": func(ctx context.Context) {
+		s := kit.NewSpace(ctx, running)
+		runtime := s.NewRuntime(ctx, "limited")
 		runtime.Spec.RunPolicy = &trainerv1.RunPolicy{TTLSecondsAfterFinished: new(int32(500)), ActiveDeadlineSeconds: new(int64(600))}
 		kit.Create(ctx, hub, runtime)
-		job := submit(ctx, "job", kit.On("west"), kit.TTL(700), kit.Deadline(800), kit.Runtime(trainerv1.TrainingRuntimeKind, "limited"), kit.Labelled("team", "vision"))
+		job := s.Submit(ctx, "job", kit.On("west"), kit.TTL(700), kit.Deadline(800), kit.Runtime(trainerv1.TrainingRuntimeKind, "limited"), kit.Labelled("team", "vision"))
 		kit.Await(ctx, hub, job, api.ConditionRunning, "")
 
 		jobCopy := kit.Get[trainerv1.TrainJob](ctx, west, job)
@@ -80,7 +119,7 @@ var _ = Describe("A job submitted to the hub", func() {
 		Expect(jobCopy.Labels).To(HaveKeyWithValue("team", "vision"))
 		Expect(jobCopy.ManagedFields).To(BeEmpty())
 		Expect(jobCopy.Spec.RuntimeRef.Name).To(MatchRegexp(`^[0-9a-f]+\.limited$`))
-		shared := kit.Get[trainerv1.TrainingRuntime](ctx, west, kit.Job(ns, jobCopy.Spec.RuntimeRef.Name))
+		shared := kit.Get[trainerv1.TrainingRuntime](ctx, west, kit.Job(s.Name, jobCopy.Spec.RuntimeRef.Name))
 		Expect(shared.Spec.RunPolicy).To(BeNil())
 		Expect(kit.Get[jobset.JobSet](ctx, west, job).Spec.TTLSecondsAfterFinished).To(BeNil())
 
@@ -91,11 +130,12 @@ var _ = Describe("A job submitted to the hub", func() {
 		kit.AwaitGone[trainerv1.TrainingRuntime](ctx, west, shared)
 
 		By("writing that runtime again for the next job")
-		again := submit(ctx, "again", kit.On("west"), kit.Runtime(trainerv1.TrainingRuntimeKind, "limited"))
+		again := s.Submit(ctx, "again", kit.On("west"), kit.Runtime(trainerv1.TrainingRuntimeKind, "limited"))
 		kit.Await(ctx, hub, again, api.ConditionRunning, "")
-	})
+	},
 
-	It("stops when suspended, and resumes in the same JobSet with its new patches", func(ctx SpecContext) {
+	"A job stops when suspended, and resumes in the same JobSet with its new patches": func(ctx context.Context) {
+		s := kit.NewSpace(ctx, running)
 		var nodes corev1.NodeList
 		Expect(east.Client.List(ctx, &nodes)).To(Succeed())
 		onNode := func(i int) upstream.PodSpecPatch {
@@ -103,7 +143,7 @@ var _ = Describe("A job submitted to the hub", func() {
 		}
 		first := onNode(0)
 		first.NodeSelector[corev1.LabelOSStable] = "linux"
-		job := submit(ctx, "job", kit.On("east"), kit.Suspend(true), kit.PatchPods(first))
+		job := s.Submit(ctx, "job", kit.On("east"), kit.Suspend(true), kit.PatchPods(first))
 		Expect(kit.Await(ctx, hub, job, api.ConditionSuspended, api.ReasonSuspended).Status.Placement).To(BeNil())
 		kit.Edit(ctx, hub, job, kit.Suspend(false))
 		kit.Await(ctx, hub, job, api.ConditionRunning, "")
@@ -122,45 +162,31 @@ var _ = Describe("A job submitted to the hub", func() {
 		job = kit.Await(ctx, hub, job, api.ConditionRunning, "")
 		Expect(meta.FindStatusCondition(job.Status.Conditions, api.ConditionSuspended)).To(HaveField("Reason", api.ReasonResumed))
 		Expect(kit.Pods(ctx, east, job)).To(ConsistOf(HaveField("Spec.NodeSelector", onNode(1).NodeSelector)))
-		ranOnce("job")
-	})
+		s.ExpectOneRun("job")
+	},
 
-	It("leaves its worker when deleted, and does not pass its copy to a new job of its name", func(ctx SpecContext) {
-		old := kit.Await(ctx, hub, submit(ctx, "job", kit.On("east"), kit.Env(fleet.EnvStopSeconds, "2")), api.ConditionRunning, "")
+	"A job leaves its worker when deleted, and does not pass its copy to a new job of its name": func(ctx context.Context) {
+		s := kit.NewSpace(ctx, running)
+		old := kit.Await(ctx, hub, s.Submit(ctx, "job", kit.On("east"), kit.Env(fleet.EnvStopSeconds, "2")), api.ConditionRunning, "")
 		Expect(old.Finalizers).To(BeEmpty())
 		Expect(hub.Client.Delete(ctx, old)).To(Succeed())
-		job := kit.Await(ctx, hub, submit(ctx, "job", kit.On("east")), api.ConditionRunning, "")
+		job := kit.Await(ctx, hub, s.Submit(ctx, "job", kit.On("east")), api.ConditionRunning, "")
 		Expect(job.Status.Placement.CopyUID).NotTo(Equal(old.Status.Placement.CopyUID))
 		Expect(kit.Get[trainerv1.TrainJob](ctx, east, job).Annotations).To(HaveKeyWithValue(api.AnnotationJobUID, string(job.UID)))
 		Expect(kit.Pods(ctx, east, job)).To(HaveLen(1))
-		Eventually(jobSets.UIDs).WithArguments("job").Should(HaveLen(2))
+		Eventually(s.JobSets.UIDs).WithArguments("job").Should(HaveLen(2))
 
 		Expect(hub.Client.Delete(ctx, job)).To(Succeed())
 		kit.AwaitGone[trainerv1.TrainJob](ctx, east, job)
 		Expect(kit.Pods(ctx, east, job)).To(BeEmpty())
-	})
+	},
 
-	It("with a TTL of 0 keeps its result while the hub is down, and shows it before it goes", func(ctx SpecContext) {
-		history := kit.Record[*trainerv1.TrainJob](&trainerv1.TrainJobList{}, ns, hub)
-		job := kit.Await(ctx, hub, submit(ctx, "job", kit.TTL(0)), api.ConditionRunning, "")
-		worker := kit.WorkerOf(running, job)
-		start := kit.StopFor(hub.Controller())
-		kit.Finish(ctx, worker, job)
-		kit.Await(ctx, worker, job, api.ConditionComplete, "")
-		Consistently(func() []corev1.Pod { return kit.Pods(ctx, worker, job) }).Should(HaveLen(1))
-
-		start(ctx)
-		Eventually(statesOf).WithArguments(history, "job").Should(Equal([]string{"Pending", "Running", "Complete", "Deleted"}))
-		kit.AwaitGone[trainerv1.TrainJob](ctx, worker, job)
-		ranOnce("job")
-	})
-
-	It("fails if someone deletes its copy or JobSet, unless it may be rescheduled", func(ctx SpecContext) {
+	"A job fails if someone deletes its copy or JobSet, unless it may be rescheduled": func(ctx context.Context) {
+		s := kit.NewSpace(ctx, running)
 		slow := kit.Env(fleet.EnvStopSeconds, "2")
-		pods := kit.Record[*corev1.Pod](&corev1.PodList{}, ns, east)
 		jobs := map[string]*trainerv1.TrainJob{
-			"copy": submit(ctx, "copy", kit.On("east")), "jobset": submit(ctx, "jobset", kit.On("east")),
-			"copy-again": submit(ctx, "copy-again", kit.On("east"), kit.Reschedule(), slow), "jobset-again": submit(ctx, "jobset-again", kit.On("east"), kit.Reschedule(), slow),
+			"copy": s.Submit(ctx, "copy", kit.On("east")), "jobset": s.Submit(ctx, "jobset", kit.On("east")),
+			"copy-again": s.Submit(ctx, "copy-again", kit.On("east"), kit.Reschedule(), slow), "jobset-again": s.Submit(ctx, "jobset-again", kit.On("east"), kit.Reschedule(), slow),
 		}
 		for name, job := range jobs {
 			kit.Await(ctx, hub, job, api.ConditionRunning, "")
@@ -172,38 +198,22 @@ var _ = Describe("A job submitted to the hub", func() {
 		}
 		kit.Await(ctx, hub, jobs["copy"], api.ConditionFailed, api.ReasonWorkerCopyDeleted, "east")
 		kit.Await(ctx, hub, jobs["jobset"], api.ConditionFailed, api.ReasonJobSetDeleted, "east")
-		ranOnce("copy", "jobset")
+		s.ExpectOneRun("copy")
+		s.ExpectOneRun("jobset")
 		for _, name := range []string{"copy-again", "jobset-again"} {
 			kit.AwaitAttempt(ctx, hub, jobs[name], 2)
-			kit.ExpectNoOverlap(pods, name)
+			kit.ExpectNoOverlap(s.Pods, name)
 		}
-	})
+	},
 
-	It("restarts only once a JobSet that lost its copy is gone", func(ctx SpecContext) {
-		job := kit.Await(ctx, hub, submit(ctx, "job", kit.On("east"), kit.Reschedule()), api.ConditionRunning, "")
+	"A job restarts only once a JobSet that lost its copy is gone": func(ctx context.Context) {
+		s := kit.NewSpace(ctx, running)
+		job := kit.Await(ctx, hub, s.Submit(ctx, "job", kit.On("east"), kit.Reschedule()), api.ConditionRunning, "")
 		Expect(east.Client.Delete(ctx, kit.Get[trainerv1.TrainJob](ctx, east, job), client.PropagationPolicy(metav1.DeletePropagationOrphan))).To(Succeed())
 		kit.Await(ctx, hub, job, api.ConditionPending, api.ReasonRestarting, "waiting for the JobSet and pods of attempt 1")
 		// The copy's other orphans keep the name on east.
 		kit.Edit(ctx, hub, job, kit.On("west"))
 		Expect(east.Client.Delete(ctx, kit.Get[jobset.JobSet](ctx, east, job))).To(Succeed())
 		kit.AwaitAttempt(ctx, hub, job, 2)
-	})
-
-	It("does not wait for someone else's JobSet and pods to go before it leaves a worker", func(ctx SpecContext) {
-		kit.Create(ctx, east, newRuntime(ctx, "theirs"))
-		theirs := kit.Create(ctx, east, kit.Job(ns, "job", kit.Runtime(trainerv1.TrainingRuntimeKind, "theirs")))
-		kit.Await(ctx, east, theirs, api.ConditionRunning, "")
-		Expect(east.Client.Delete(ctx, theirs, client.PropagationPolicy(metav1.DeletePropagationOrphan))).To(Succeed())
-		kit.AwaitGone[trainerv1.TrainJob](ctx, east, theirs)
-
-		job := submit(ctx, "job", kit.On("east"), kit.Reschedule())
-		kit.Await(ctx, hub, job, api.ConditionPending, api.ReasonNameInUse, "on east")
-		kit.Configure(ctx, hub, "east", func(c *yardv1.WorkerCluster) { c.Spec.Drain = true })
-		kit.Await(ctx, hub, job, api.ConditionPending, api.ReasonWaitingForCluster, "no cluster can take the job")
-		kit.Edit(ctx, hub, job, kit.Annotation(api.AnnotationClusterSelector, ""))
-		kit.Await(ctx, hub, job, api.ConditionRunning, "", "on west")
-
-		Expect(kit.Pods(ctx, east, theirs)).To(ConsistOf(HaveField("Status.Phase", corev1.PodRunning)))
-		Expect(east.Client.Delete(ctx, kit.Get[jobset.JobSet](ctx, east, theirs))).To(Succeed())
-	})
-})
+	},
+}

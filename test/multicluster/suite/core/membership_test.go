@@ -1,4 +1,4 @@
-package faults_test
+package core_test
 
 import (
 	"os"
@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -17,7 +18,7 @@ import (
 	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
 )
 
-var _ = Describe("Deleting a WorkerCluster", func() {
+func deletionSpecs() {
 	force := func(ctx SpecContext) {
 		GinkgoHelper()
 		kit.Edit(ctx, hub, kit.Registered("east"), func(c *yardv1.WorkerCluster) { c.Annotations = map[string]string{api.AnnotationForceDelete: "true"} })
@@ -32,11 +33,11 @@ var _ = Describe("Deleting a WorkerCluster", func() {
 	BeforeEach(func() { DeferCleanup(rejoin) })
 
 	It("cordons it and waits for its copies, finished ones too", func(ctx SpecContext) {
-		job := kit.Job(ns, "job")
+		job := kit.Job(s.Name, "job")
 		runOnEast(ctx, job)
 		Expect(hub.Client.Delete(ctx, kit.Registered("east"))).To(Succeed())
-		kit.AwaitCluster(ctx, hub, "east", api.ConditionDeleting, api.ReasonCopiesRemain, ns+"/job")
-		kit.Await(ctx, hub, submit(ctx, "next", kit.On("east")), api.ConditionPending, api.ReasonWaitingForCluster, "east: being deleted")
+		kit.AwaitCluster(ctx, hub, "east", api.ConditionDeleting, api.ReasonCopiesRemain, s.Name+"/job")
+		kit.Await(ctx, hub, s.Submit(ctx, "next", kit.On("east")), api.ConditionPending, api.ReasonWaitingForCluster, "east: being deleted")
 		kit.Finish(ctx, east, job)
 		kit.Await(ctx, hub, job, api.ConditionComplete, "")
 		Consistently(func() bool { return kit.Exists[yardv1.WorkerCluster](ctx, hub, kit.Registered("east")) }).Should(BeTrue())
@@ -48,7 +49,7 @@ var _ = Describe("Deleting a WorkerCluster", func() {
 		if !reachable {
 			kit.Edit(ctx, hub, kit.Registered("east"), func(c *yardv1.WorkerCluster) { c.Spec.LostAfter = &metav1.Duration{Duration: 6 * time.Second} })
 		}
-		ordinary, movable := kit.Job(ns, "ordinary"), kit.Job(ns, "movable", kit.Reschedule(), kit.Env(fleet.EnvStopSeconds, "2"))
+		ordinary, movable := kit.Job(s.Name, "ordinary"), kit.Job(s.Name, "movable", kit.Reschedule(), kit.Env(fleet.EnvStopSeconds, "2"))
 		runOnEast(ctx, ordinary, movable)
 		if !reachable {
 			hub.Link("east").Cut()
@@ -57,7 +58,7 @@ var _ = Describe("Deleting a WorkerCluster", func() {
 		force(ctx)
 		kit.Await(ctx, hub, ordinary, api.ConditionFailed, api.ReasonWorkerLost, "east")
 		kit.AwaitAttempt(ctx, hub, movable, 2)
-		kit.ExpectNoOverlap(pods, "movable")
+		kit.ExpectNoOverlap(s.Pods, "movable")
 		if !reachable {
 			hub.Link("east").Mend()
 			rejoin(ctx)
@@ -68,10 +69,10 @@ var _ = Describe("Deleting a WorkerCluster", func() {
 		Entry("removing the copies that it can reach", true),
 		Entry("waiting out the fence of a worker that it cannot", false),
 	)
-})
+}
 
-var _ = Describe("Other clusters", func() {
-	It("include a worker that becomes Ready once its chart and then JobSet are installed", func(ctx SpecContext) {
+func moreClustersSpecs() {
+	It("includes a worker that becomes Ready once its chart and then JobSet are installed", func(ctx SpecContext) {
 		north, err := running.AddBareWorker(ctx, "north")
 		Expect(err).NotTo(HaveOccurred())
 		Expect(hub.Register(ctx, north)).To(Succeed())
@@ -87,33 +88,41 @@ var _ = Describe("Other clusters", func() {
 		start := kit.StopFor(north.Process(fleet.JobSet))
 		Expect(north.Kubectl(ctx, "delete", "crd", "jobsets.jobset.x-k8s.io")).To(ContainSubstring("deleted"))
 		Expect(north.InstallTrainyard(ctx)).To(Succeed())
-		Expect(north.CreateNamespace(ctx, ns)).To(Succeed())
-		job := submit(ctx, "job", kit.On("north"))
+		Expect(north.CreateNamespace(ctx, s.Name)).To(Succeed())
+		job := s.Submit(ctx, "job", kit.On("north"))
 		kit.AwaitCluster(ctx, hub, "north", api.ConditionReady, api.ReasonJobSetMissing)
 		kit.Await(ctx, hub, job, api.ConditionPending, api.ReasonWaitingForCluster, "north: not Ready (JobSetMissing)")
 
 		Expect(north.Kubectl(ctx, "create", "-f", crd)).To(ContainSubstring("created"))
 		start(ctx)
 		kit.Await(ctx, hub, job, api.ConditionRunning, "", "on north")
+
+		By("creating a missing namespace only on this worker, whose chart allows it")
+		const only = "only-on-the-hub"
+		Expect(hub.CreateNamespace(ctx, only)).To(Succeed())
+		DeferCleanup(func(ctx SpecContext) { kit.Clear(ctx, only, hub, north) })
+		kit.Await(ctx, hub, kit.Create(ctx, hub, kit.Job(only, "job")), api.ConditionRunning, "", "on north")
+		Expect(kit.Get[corev1.Namespace](ctx, north, kit.Job("", only)).Labels).To(HaveKeyWithValue("made-by", "hub"))
+		Expect(kit.Exists[corev1.Namespace](ctx, east, kit.Job("", only))).To(BeFalse())
 	})
 
-	It("include a second hub, which harms nothing of the first's", func(ctx SpecContext) {
-		job := kit.Job(ns, "job", kit.Reschedule())
+	It("includes a second hub, which harms nothing of the first's", func(ctx SpecContext) {
+		job := kit.Job(s.Name, "job", kit.Reschedule())
 		runOnEast(ctx, job)
 		second, err := running.AddHub(ctx, "second")
 		Expect(err).NotTo(HaveOccurred())
-		Expect(second.CreateNamespace(ctx, ns)).To(Succeed())
-		DeferCleanup(func(ctx SpecContext) { kit.Clear(ctx, ns, second) })
+		Expect(second.CreateNamespace(ctx, s.Name)).To(Succeed())
+		DeferCleanup(func(ctx SpecContext) { kit.Clear(ctx, s.Name, second) })
 
-		namesake, other := kit.Create(ctx, second, kit.Job(ns, "job")), kit.Create(ctx, second, kit.Job(ns, "other", kit.On("east")))
+		namesake, other := kit.Create(ctx, second, kit.Job(s.Name, "job")), kit.Create(ctx, second, kit.Job(s.Name, "other", kit.On("east")))
 		kit.Await(ctx, second, namesake, api.ConditionPending, api.ReasonNameInUse, "east holds a job of this name from another hub")
 		kit.Await(ctx, second, other, api.ConditionRunning, "")
 		Expect(hub.Controller().Restart(ctx)).To(Succeed())
-		kit.Await(ctx, hub, submit(ctx, "after-restart"), api.ConditionRunning, "")
-		expectUndisturbed(ctx, job)
-		expectUndisturbed(ctx, other)
+		kit.Await(ctx, hub, s.Submit(ctx, "after-restart"), api.ConditionRunning, "")
+		s.ExpectOneRun(job.Name, kit.Undisturbed())
+		s.ExpectOneRun(other.Name, kit.Undisturbed())
 
 		Expect(hub.Client.Delete(ctx, job)).To(Succeed())
 		kit.Await(ctx, second, namesake, api.ConditionRunning, "")
 	})
-})
+}

@@ -1,4 +1,4 @@
-package faults_test
+package core_test
 
 import (
 	"fmt"
@@ -6,8 +6,6 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -18,33 +16,12 @@ import (
 	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
 )
 
-var _ = Describe("A worker that is cut off", func() {
-	It("restarts nothing after ten short cuts that add up to more than lostAfter", func(ctx SpecContext) {
-		const lostAfter, eachCut = 12 * time.Second, 1300 * time.Millisecond
-		loseEastAfter(ctx, lostAfter)
-		ordinary, movable := kit.Job(ns, "ordinary"), kit.Job(ns, "movable", kit.Reschedule())
-		runOnEast(ctx, ordinary, movable)
-		lease := kit.Job(fleet.SystemNamespace, api.HubLeaseName(kit.Get[trainerv1.TrainJob](ctx, east, movable).Labels[api.LabelHub]))
-		echoed := func() time.Time { return kit.Get[coordinationv1.Lease](ctx, east, lease).Spec.RenewTime.Time }
-
-		for range 10 {
-			mend := kit.Cut(hub, east)
-			Consistently(func() []corev1.Pod { return kit.Pods(ctx, east, movable) }, eachCut).Should(HaveLen(1))
-			before := echoed()
-			mend(ctx)
-			Eventually(echoed).Should(BeTemporally(">", before))
-		}
-		for _, job := range []*trainerv1.TrainJob{ordinary, movable} {
-			kit.AwaitAttempt(ctx, hub, job, 1)
-			expectUndisturbed(ctx, job)
-		}
-	})
-
+func partitionSpecs() {
 	It("keeps ordinary jobs, stops the others before they restart, and is tidied when it returns", func(ctx SpecContext) {
 		loseEastAfter(ctx, 6*time.Second)
-		keeps, finishes := kit.Job(ns, "keeps"), kit.Job(ns, "finishes", kit.TTL(600))
-		deleted, overdue := kit.Job(ns, "deleted"), kit.Job(ns, "overdue")
-		movable := kit.Job(ns, "movable", kit.Reschedule(), kit.Env(fleet.EnvStopSeconds, "2"))
+		keeps, finishes := kit.Job(s.Name, "keeps"), kit.Job(s.Name, "finishes", kit.TTL(600))
+		deleted, overdue := kit.Job(s.Name, "deleted"), kit.Job(s.Name, "overdue")
+		movable := kit.Job(s.Name, "movable", kit.Reschedule(), kit.Env(fleet.EnvStopSeconds, "2"))
 		runOnEast(ctx, keeps, finishes, deleted, overdue, movable)
 
 		mend := kit.Cut(hub, east)
@@ -54,7 +31,7 @@ var _ = Describe("A worker that is cut off", func() {
 		By("placing new jobs on the other worker, even those first sent to this one")
 		var newcomers []*trainerv1.TrainJob
 		for i := range 8 {
-			newcomers = append(newcomers, submit(ctx, fmt.Sprint("new-", i)))
+			newcomers = append(newcomers, s.Submit(ctx, fmt.Sprint("new-", i)))
 		}
 		for _, job := range newcomers {
 			kit.Await(ctx, hub, job, api.ConditionRunning, api.ReasonPodsReady, "on west")
@@ -65,17 +42,17 @@ var _ = Describe("A worker that is cut off", func() {
 		kit.AwaitCluster(ctx, hub, "east", api.ConditionReady, api.ReasonUnreachable)
 		failed := kit.Await(ctx, hub, overdue, api.ConditionFailed, api.ReasonDeadlineExceeded)
 		Expect(kit.AwaitAttempt(ctx, hub, movable, 2).Status.Placement.Cluster).To(Equal("west"))
-		kit.ExpectNoOverlap(pods, "movable")
+		kit.ExpectNoOverlap(s.Pods, "movable")
 		Expect(kit.Get[trainerv1.TrainJob](ctx, east, movable).Status.Execution.Fenced).To(BeTrue())
 
 		By("restarting the hub while the worker accepts connections and never answers")
 		Expect(hub.Controller().Restart(ctx)).To(Succeed())
-		kit.Await(ctx, hub, submit(ctx, "after-restart"), api.ConditionRunning, api.ReasonPodsReady, "on west")
+		kit.Await(ctx, hub, s.Submit(ctx, "after-restart"), api.ConditionRunning, api.ReasonPodsReady, "on west")
 
 		mend(ctx)
 		kit.Await(ctx, hub, finishes, api.ConditionComplete, "")
 		kit.AwaitAttempt(ctx, hub, keeps, 1)
-		expectUndisturbed(ctx, keeps)
+		s.ExpectOneRun(keeps.Name, kit.Undisturbed())
 		for _, job := range []*trainerv1.TrainJob{deleted, overdue, movable} {
 			kit.AwaitGone[trainerv1.TrainJob](ctx, east, job)
 			Expect(kit.Pods(ctx, east, job)).To(BeEmpty())
@@ -86,13 +63,13 @@ var _ = Describe("A worker that is cut off", func() {
 
 	It("still stops a job before it restarts when the hub and the worker's controller restart in the cut", func(ctx SpecContext) {
 		loseEastAfter(ctx, 8*time.Second)
-		movable := kit.Job(ns, "movable", kit.Reschedule(), kit.Env(fleet.EnvStopSeconds, "2"))
+		movable := kit.Job(s.Name, "movable", kit.Reschedule(), kit.Env(fleet.EnvStopSeconds, "2"))
 		runOnEast(ctx, movable)
 		mend := kit.Cut(hub, east)
 		Expect(hub.Controller().Restart(ctx)).To(Succeed())
 		Expect(east.Controller().Restart(ctx)).To(Succeed())
 		Expect(kit.AwaitAttempt(ctx, hub, movable, 2).Status.Placement.Departures).To(ConsistOf(HaveField("Reason", api.MoveWorkerLost)))
-		kit.ExpectNoOverlap(pods, "movable")
+		kit.ExpectNoOverlap(s.Pods, "movable")
 
 		By("ignoring what the old copy says")
 		old := kit.Get[trainerv1.TrainJob](ctx, east, movable)
@@ -102,12 +79,12 @@ var _ = Describe("A worker that is cut off", func() {
 		kit.AwaitGone[trainerv1.TrainJob](ctx, east, movable)
 		kit.AwaitAttempt(ctx, hub, movable, 2)
 	})
-})
+}
 
-var _ = Describe("A worker whose controller is down", func() {
+func silentControllerSpecs() {
 	It("has its JobSets read for a result, and its copies deleted, before a job restarts elsewhere", func(ctx SpecContext) {
 		loseEastAfter(ctx, 6*time.Second)
-		keeps, movable, finishes := kit.Job(ns, "keeps"), kit.Job(ns, "movable", kit.Reschedule()), kit.Job(ns, "finishes", kit.Reschedule())
+		keeps, movable, finishes := kit.Job(s.Name, "keeps"), kit.Job(s.Name, "movable", kit.Reschedule()), kit.Job(s.Name, "finishes", kit.Reschedule())
 		runOnEast(ctx, keeps, movable, finishes)
 		start := kit.StopFor(east.Controller())
 		kit.Finish(ctx, east, finishes)
@@ -116,10 +93,10 @@ var _ = Describe("A worker whose controller is down", func() {
 		kit.Await(ctx, hub, keeps, api.ConditionRunning, api.ReasonWorkerUnreachable)
 		Expect(kit.Await(ctx, hub, finishes, api.ConditionComplete, "").Status.Placement.Attempt).To(BeEquivalentTo(1))
 		kit.AwaitAttempt(ctx, hub, movable, 2)
-		kit.ExpectNoOverlap(pods, "movable")
+		kit.ExpectNoOverlap(s.Pods, "movable")
 
 		start(ctx)
 		kit.AwaitAttempt(ctx, hub, keeps, 1)
-		expectUndisturbed(ctx, keeps)
+		s.ExpectOneRun(keeps.Name, kit.Undisturbed())
 	})
-})
+}

@@ -1,4 +1,4 @@
-package dispatch_test
+package core_test
 
 import (
 	"context"
@@ -26,7 +26,7 @@ import (
 func byReason(ctx context.Context) map[string][]*trainerv1.TrainJob {
 	GinkgoHelper()
 	var jobs trainerv1.TrainJobList
-	Expect(hub.Client.List(ctx, &jobs, client.InNamespace(ns))).To(Succeed())
+	Expect(hub.Client.List(ctx, &jobs, client.InNamespace(s.Name))).To(Succeed())
 	sorted := map[string][]*trainerv1.TrainJob{}
 	for i := range jobs.Items {
 		reason := lifecycle.Current(&jobs.Items[i]).Reason
@@ -58,20 +58,19 @@ func addToWest(ctx context.Context, node *corev1.Node) {
 	GinkgoHelper()
 	kit.Create(ctx, west, node)
 	DeferCleanup(func(ctx SpecContext) error {
-		kit.Clear(ctx, ns, hub, west)
+		kit.Clear(ctx, s.Name, hub, west)
 		return west.Client.Delete(ctx, node)
 	})
 }
 
-var _ = Describe("Placement", func() {
+func placementSpecs() {
 	It("starts as many of a burst as fit, and the rest as room appears", func(ctx SpecContext) {
-		pods := kit.Record[*corev1.Pod](&corev1.PodList{}, ns, east, west)
 		for i := range 15 {
-			submit(ctx, fmt.Sprintf("job-%02d", i), kit.Nodes(1, 1))
+			s.Submit(ctx, fmt.Sprintf("job-%02d", i), kit.Nodes(1, 1))
 		}
 		awaitCounts(ctx, 15, 0)
 		for i := 15; i < 20; i++ {
-			submit(ctx, fmt.Sprintf("job-%02d", i), kit.Nodes(1, 1))
+			s.Submit(ctx, fmt.Sprintf("job-%02d", i), kit.Nodes(1, 1))
 		}
 		sorted := awaitCounts(ctx, 16, 4)
 		Expect(lifecycle.Current(sorted[api.ReasonWaitingForCluster][0]).Message).To(Equal("no cluster can take the job: " +
@@ -89,14 +88,13 @@ var _ = Describe("Placement", func() {
 			kit.Finish(ctx, kit.WorkerOf(running, job), job)
 		}
 		awaitCounts(ctx, 16, 0)
-		expectAllSchedulable(pods)
+		expectAllSchedulable(s.Pods)
 	})
 
 	It("counts the jobs in flight when the hub restarts in a burst", func(ctx SpecContext) {
-		pods := kit.Record[*corev1.Pod](&corev1.PodList{}, ns, east, west)
 		var jobs []*trainerv1.TrainJob
 		for i := range 15 {
-			jobs = append(jobs, submit(ctx, fmt.Sprintf("job-%02d", i), kit.Nodes(1, 1), kit.Suspend(true)))
+			jobs = append(jobs, s.Submit(ctx, fmt.Sprintf("job-%02d", i), kit.Nodes(1, 1), kit.Suspend(true)))
 		}
 		// With JobSet stopped, no placed job can show in a report before the hub is back.
 		startEast, startWest := kit.StopFor(east.Process(fleet.JobSet)), kit.StopFor(west.Process(fleet.JobSet))
@@ -109,25 +107,25 @@ var _ = Describe("Placement", func() {
 		startEast(ctx)
 		startWest(ctx)
 		awaitCounts(ctx, 15, 0)
-		expectAllSchedulable(pods)
-		Expect(jobSets.UIDs("")).To(HaveLen(15))
+		expectAllSchedulable(s.Pods)
+		Expect(s.JobSets.UIDs("")).To(HaveLen(15))
 	})
 
 	It("lets small jobs pass one that fits nowhere, and gives room by priority before age", func(ctx SpecContext) {
-		large := submit(ctx, "large", kit.Nodes(3, 4))
+		large := s.Submit(ctx, "large", kit.Nodes(3, 4))
 		kit.Await(ctx, hub, large, api.ConditionPending, api.ReasonWaitingForCluster,
 			"east: too small, even when empty, for 3 pods of nvidia.com/gpu=4", "west: too small")
-		filler := kit.Await(ctx, hub, submit(ctx, "filler", kit.Nodes(2, 4), kit.On("east")), api.ConditionRunning, "")
+		filler := kit.Await(ctx, hub, s.Submit(ctx, "filler", kit.Nodes(2, 4), kit.On("east")), api.ConditionRunning, "")
 
 		for _, cluster := range []*fleet.Cluster{hub, east} {
 			class := kit.Create(ctx, cluster, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "urgent"}, Value: 100})
 			DeferCleanup(func(ctx SpecContext) error { return cluster.Client.Delete(ctx, class) })
 		}
-		runtime := newRuntime(ctx, "urgent")
+		runtime := s.NewRuntime(ctx, "urgent")
 		runtime.Spec.Template.Spec.ReplicatedJobs[0].Template.Spec.Template.Spec.PriorityClassName = "urgent"
 		kit.Create(ctx, hub, runtime)
-		older := kit.Await(ctx, hub, submit(ctx, "a-older", kit.Nodes(2, 4), kit.On("east")), api.ConditionPending, api.ReasonWaitingForCluster)
-		urgent := submit(ctx, "urgent", kit.Nodes(2, 4), kit.On("east"), kit.Runtime(trainerv1.TrainingRuntimeKind, "urgent"))
+		older := kit.Await(ctx, hub, s.Submit(ctx, "a-older", kit.Nodes(2, 4), kit.On("east")), api.ConditionPending, api.ReasonWaitingForCluster)
+		urgent := s.Submit(ctx, "urgent", kit.Nodes(2, 4), kit.On("east"), kit.Runtime(trainerv1.TrainingRuntimeKind, "urgent"))
 		kit.Await(ctx, hub, urgent, api.ConditionPending, api.ReasonWaitingForCluster)
 		kit.Finish(ctx, east, filler)
 		kit.Await(ctx, hub, urgent, api.ConditionRunning, "")
@@ -140,21 +138,21 @@ var _ = Describe("Placement", func() {
 			GinkgoHelper()
 			kit.Await(ctx, hub, job, api.ConditionPending, api.ReasonWaitingForCluster, fragments...)
 		}
-		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: ns}}
+		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Name}}
 		kit.Configure(ctx, hub, "east", func(c *yardv1.WorkerCluster) { c.Spec.Unschedulable = true })
-		job := submit(ctx, "job", kit.Annotation(api.AnnotationClusterSelector, " region in (eu) "),
+		job := s.Submit(ctx, "job", kit.Annotation(api.AnnotationClusterSelector, " region in (eu) "),
 			kit.PatchPods(upstream.PodSpecPatch{NodeSelector: map[string]string{"disk": "fast"}}))
 		waits(job, "east: does not match the cluster selector region in (eu)", "west: does not match")
 
 		kit.Configure(ctx, hub, "west", func(c *yardv1.WorkerCluster) {
 			c.Labels, c.Spec.NamespaceSelector = map[string]string{"region": "eu"}, &metav1.LabelSelector{MatchLabels: map[string]string{"team": "a"}}
 		})
-		waits(job, "west: its namespaceSelector excludes namespace "+ns)
-		waits(submit(ctx, "anywhere"), "east: cordoned")
+		waits(job, "west: its namespaceSelector excludes namespace "+s.Name)
+		waits(s.Submit(ctx, "anywhere"), "east: cordoned")
 
 		kit.Edit(ctx, west, namespace, func(n *corev1.Namespace) { delete(n.Labels, api.LabelHubAccess) })
 		kit.Edit(ctx, hub, namespace, func(n *corev1.Namespace) { n.Labels["team"] = "a" })
-		waits(job, "west: namespace "+ns+" is missing there or lacks the label")
+		waits(job, "west: namespace "+s.Name+" is missing there or lacks the label")
 
 		kit.Edit(ctx, west, namespace, func(n *corev1.Namespace) { n.Labels[api.LabelHubAccess] = "true" })
 		waits(job, "west: no node matches")
@@ -170,8 +168,8 @@ var _ = Describe("Placement", func() {
 			c.Spec.AutoscaleTo = corev1.ResourceList{fleet.GPU: resource.MustParse("32")}
 			c.Spec.StartTimeout = &metav1.Duration{Duration: 2 * time.Second}
 		})
-		kit.Await(ctx, hub, submit(ctx, "vast", kit.Nodes(5, 8)), api.ConditionPending, api.ReasonWaitingForCluster, "east: its autoscaleTo is too small")
-		job := submit(ctx, "job", kit.Nodes(1, 8))
+		kit.Await(ctx, hub, s.Submit(ctx, "vast", kit.Nodes(5, 8)), api.ConditionPending, api.ReasonWaitingForCluster, "east: its autoscaleTo is too small")
+		job := s.Submit(ctx, "job", kit.Nodes(1, 8))
 		kit.Await(ctx, hub, job, api.ConditionPending, api.ReasonUnschedulable, "on east")
 		Consistently(func() int32 { return kit.Get[trainerv1.TrainJob](ctx, hub, job).Status.Placement.Attempt }, "3s").Should(BeEquivalentTo(1))
 
@@ -185,11 +183,10 @@ var _ = Describe("Placement", func() {
 	})
 
 	It("drains the jobs that may move, and never one that has run without reschedule", func(ctx SpecContext) {
-		pods := kit.Record[*corev1.Pod](&corev1.PodList{}, ns, east, west)
 		kit.Configure(ctx, hub, "west", func(c *yardv1.WorkerCluster) { c.Spec.Unschedulable = true })
-		stays, resumed := submit(ctx, "stays"), submit(ctx, "resumed", kit.Nodes(2, 4))
-		moves := submit(ctx, "moves", kit.Reschedule(), kit.Env(fleet.EnvStopSeconds, "2"))
-		gated := submit(ctx, "gated", kit.PatchPods(upstream.PodSpecPatch{SchedulingGates: []corev1.PodSchedulingGate{{Name: "example.com/never"}}}))
+		stays, resumed := s.Submit(ctx, "stays"), s.Submit(ctx, "resumed", kit.Nodes(2, 4))
+		moves := s.Submit(ctx, "moves", kit.Reschedule(), kit.Env(fleet.EnvStopSeconds, "2"))
+		gated := s.Submit(ctx, "gated", kit.PatchPods(upstream.PodSpecPatch{SchedulingGates: []corev1.PodSchedulingGate{{Name: "example.com/never"}}}))
 		for _, job := range []*trainerv1.TrainJob{stays, resumed, moves} {
 			kit.Await(ctx, hub, job, api.ConditionRunning, "")
 		}
@@ -197,7 +194,7 @@ var _ = Describe("Placement", func() {
 
 		By("letting another job take the GPUs of one that is suspended, and resuming that")
 		kit.Edit(ctx, hub, resumed, kit.Suspend(true))
-		kit.Await(ctx, hub, submit(ctx, "usurper", kit.Nodes(2, 4)), api.ConditionRunning, "")
+		kit.Await(ctx, hub, s.Submit(ctx, "usurper", kit.Nodes(2, 4)), api.ConditionRunning, "")
 		kit.Edit(ctx, hub, resumed, kit.Suspend(false))
 		kit.Await(ctx, hub, resumed, api.ConditionPending, api.ReasonUnschedulable)
 
@@ -206,13 +203,14 @@ var _ = Describe("Placement", func() {
 			c.Spec.Drain, c.Spec.StartTimeout = true, &metav1.Duration{Duration: time.Second}
 		})
 		Expect(kit.AwaitAttempt(ctx, hub, moves, 2).Status.Placement.Cluster).To(Equal("west"))
-		kit.ExpectNoOverlap(pods, "moves")
+		kit.ExpectNoOverlap(s.Pods, "moves")
 		kit.Await(ctx, hub, gated, api.ConditionPending, api.ReasonStarting, "on west")
 		for _, job := range []*trainerv1.TrainJob{stays, resumed} {
 			Expect(kit.Get[trainerv1.TrainJob](ctx, hub, job).Status.Placement).To(And(HaveField("Cluster", "east"), HaveField("Move", BeNil())))
 		}
-		kit.Finish(ctx, east, kit.Job(ns, "usurper"))
+		kit.Finish(ctx, east, kit.Job(s.Name, "usurper"))
 		kit.Await(ctx, hub, resumed, api.ConditionRunning, "", "on east")
-		ranOnce("stays", "resumed")
+		s.ExpectOneRun("stays")
+		s.ExpectOneRun("resumed")
 	})
-})
+}

@@ -1,6 +1,7 @@
-package dispatch_test
+package core_test
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -59,8 +60,8 @@ func podGroupCRD(group, version string) string {
 	return path
 }
 
-var _ = Describe("Runtimes that only the hub has", func() {
-	It("include every stock runtime of Trainer's, unchanged", func(ctx SpecContext) {
+func runtimeSpecs() {
+	It("runs every stock one, unchanged", func(ctx SpecContext) {
 		own := kit.Get[trainerv1.ClusterTrainingRuntime](ctx, hub, kit.Job("", fleet.RuntimeName))
 		DeferCleanup(func(ctx SpecContext) {
 			kit.Edit(ctx, hub, own, func(runtime *trainerv1.ClusterTrainingRuntime) { runtime.Spec = own.Spec })
@@ -78,26 +79,29 @@ var _ = Describe("Runtimes that only the hub has", func() {
 			for _, replicated := range runtime.Spec.Template.Spec.ReplicatedJobs {
 				for _, worker := range running.Workers() {
 					if name := replicated.Template.Spec.Template.Spec.ServiceAccountName; name != "" {
-						account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: ns, Name: name}}
+						account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: name}}
 						Expect(client.IgnoreAlreadyExists(worker.Client.Create(ctx, account))).To(Succeed())
 					}
 				}
 			}
-			job := &trainerv1.TrainJob{ObjectMeta: metav1.ObjectMeta{Namespace: ns, Name: fmt.Sprint("stock-", i)}}
+			job := &trainerv1.TrainJob{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: fmt.Sprint("stock-", i)}}
 			job.Spec.RuntimeRef.Name = runtime.Name
 			jobs = append(jobs, kit.Create(ctx, hub, job))
 		}
 		for _, job := range jobs {
-			ranOnce(job.Name)
+			s.ExpectOneRun(job.Name)
 		}
 	})
+}
 
-	It("get their companions, and wait for a gang scheduler that is missing", func(ctx SpecContext) {
+var runtimeScenarios = kit.Scenarios{
+	"Runtimes get their companions, and wait for a gang scheduler that is missing": func(ctx context.Context) {
+		s := kit.NewSpace(ctx, running)
 		with := func(name string, change func(*trainerv1.TrainingRuntimeSpec)) *trainerv1.TrainJob {
-			runtime := newRuntime(ctx, name)
+			runtime := s.NewRuntime(ctx, name)
 			change(&runtime.Spec)
 			kit.Create(ctx, hub, runtime)
-			return submit(ctx, name, kit.On("east"), kit.Nodes(2, 0), kit.Runtime(trainerv1.TrainingRuntimeKind, name))
+			return s.Submit(ctx, name, kit.On("east"), kit.Nodes(2, 0), kit.Runtime(trainerv1.TrainingRuntimeKind, name))
 		}
 		plain := with("plain", func(s *trainerv1.TrainingRuntimeSpec) { s.MLPolicy.Torch = nil })
 		flux := with("flux", func(s *trainerv1.TrainingRuntimeSpec) {
@@ -112,7 +116,7 @@ var _ = Describe("Runtimes that only the hub has", func() {
 
 		kit.Await(ctx, hub, plain, api.ConditionRunning, "")
 		kit.Await(ctx, hub, flux, api.ConditionRunning, "")
-		Expect(kit.Exists[corev1.Secret](ctx, east, kit.Job(ns, "flux-flux-curve"))).To(BeTrue())
+		Expect(kit.Exists[corev1.Secret](ctx, east, kit.Job(s.Name, "flux-flux-curve"))).To(BeTrue())
 		kit.Await(ctx, hub, gang, api.ConditionPending, api.ReasonMissingDependency, "PodGroup.scheduling.x-k8s.io")
 		kit.Await(ctx, hub, batch, api.ConditionPending, api.ReasonMissingDependency, "PodGroup.scheduling.volcano.sh")
 		Expect(kit.Exists[jobset.JobSet](ctx, east, gang)).To(BeFalse())
@@ -123,12 +127,13 @@ var _ = Describe("Runtimes that only the hub has", func() {
 		kit.Await(ctx, hub, batch, api.ConditionRunning, "")
 		Expect(kit.Get[coscheduling.PodGroup](ctx, east, gang).Spec.MinMember).To(BeEquivalentTo(2))
 		Expect(kit.Get[volcano.PodGroup](ctx, east, batch).Spec.MinMember).To(BeEquivalentTo(2))
-	})
+	},
 
-	It("may arrive after the job, which says what it waits for", func(ctx SpecContext) {
-		job := submit(ctx, "job", kit.Runtime(trainerv1.TrainingRuntimeKind, "late"))
+	"A runtime may arrive after the job, which says what it waits for": func(ctx context.Context) {
+		s := kit.NewSpace(ctx, running)
+		job := s.Submit(ctx, "job", kit.Runtime(trainerv1.TrainingRuntimeKind, "late"))
 		kit.Await(ctx, hub, job, api.ConditionPending, api.ReasonMissingDependency, `TrainingRuntime "late" does not exist`)
-		kit.Create(ctx, hub, newRuntime(ctx, "late"))
+		kit.Create(ctx, hub, s.NewRuntime(ctx, "late"))
 		kit.Await(ctx, hub, job, api.ConditionRunning, "")
-	})
-})
+	},
+}

@@ -9,7 +9,7 @@ import (
 
 func withoutKueue() {
 	It("says that nothing will resume a suspended job that names a queue, and runs it once resumed", func(ctx SpecContext) {
-		job := submit(ctx, "unqueued", kit.Suspend(true))
+		job := space.Submit(ctx, "unqueued", kit.Suspend(true))
 		kit.Await(ctx, hub, job, api.ConditionSuspended, api.ReasonSuspended, "Kueue is not installed", "nothing will resume it")
 		kit.Edit(ctx, hub, job, kit.Suspend(false))
 		finish(ctx, kit.WorkerOf(running, awaitRunning(ctx, job)), job)

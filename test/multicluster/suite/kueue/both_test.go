@@ -20,7 +20,7 @@ func kueueEverywhere() {
 
 	It("holds the example until a worker has its LocalQueue, with a reason for each cluster", func(ctx SpecContext) {
 		apply(ctx, hub, "hub-queue.yaml", "job.yaml")
-		example, missing := kit.Job(ns, "queued"), ": has no LocalQueue "+exampleQueue+" in namespace "+ns
+		example, missing := kit.Job(space.Name, "queued"), ": has no LocalQueue "+exampleQueue+" in namespace "+space.Name
 		kit.Await(ctx, hub, example, api.ConditionPending, api.ReasonWaitingForCluster, "east"+missing, "west"+missing)
 
 		apply(ctx, west, "worker-queue.yaml")
@@ -33,10 +33,10 @@ func kueueEverywhere() {
 
 	It("makes a job wait for both quotas, writes nothing meanwhile, and frees both on eviction", func(ctx SpecContext) {
 		onEast := kit.On(east.Name)
-		first := awaitRunning(ctx, submit(ctx, "first", onEast, kit.Nodes(2, 4), newerPatch))
-		second := submit(ctx, "second", onEast, kit.Nodes(2, 4))
+		first := awaitRunning(ctx, space.Submit(ctx, "first", onEast, kit.Nodes(2, 4), newerPatch))
+		second := space.Submit(ctx, "second", onEast, kit.Nodes(2, 4))
 		kit.Await(ctx, hub, second, api.ConditionPending, api.ReasonWaitingForQuota, "on east", noQuota)
-		third := submit(ctx, "third", onEast, kit.Nodes(1, 1))
+		third := space.Submit(ctx, "third", onEast, kit.Nodes(1, 1))
 		kit.Await(ctx, hub, third, api.ConditionSuspended, api.ReasonWaitingForQuota, noQuota)
 		awaitQuiet(hub, east)
 		Expect(hub.Client.Delete(ctx, third)).To(Succeed())
@@ -54,9 +54,9 @@ func kueueEverywhere() {
 		addQueue(ctx, hub, "uneven", 16, fleet.FlavorName)
 		addQueue(ctx, east, "uneven", 1, fleet.FlavorName)
 		addQueue(ctx, west, "uneven", 2, fleet.FlavorName)
-		awaitRunning(ctx, kit.Create(ctx, hub, kit.Job(ns, "unqueued", kit.On(west.Name), kit.Nodes(1, 4))))
+		awaitRunning(ctx, kit.Create(ctx, hub, kit.Job(space.Name, "unqueued", kit.On(west.Name), kit.Nodes(1, 4))))
 
-		placed := awaitRunning(ctx, submit(ctx, "queued", inQueue("uneven"), kit.Nodes(1, 2))).Status.Placement
+		placed := awaitRunning(ctx, space.Submit(ctx, "queued", inQueue("uneven"), kit.Nodes(1, 2))).Status.Placement
 		Expect(placed.Cluster).To(Equal(west.Name))
 		Expect(placed.Attempt).To(BeEquivalentTo(1))
 	})
@@ -67,14 +67,13 @@ func kueueEverywhere() {
 		for _, worker := range running.Workers() {
 			kit.Configure(ctx, hub, worker.Name, func(c *yardv1.WorkerCluster) { c.Spec.DefaultQueue = fleet.QueueName })
 		}
-		history := recordRuns()
-		onEast := kit.Create(ctx, hub, kit.Job(ns, "on-east", kit.On(east.Name), kit.Nodes(2, 3)))
-		onWest := kit.Create(ctx, hub, kit.Job(ns, "on-west", kit.On(west.Name), kit.Nodes(2, 4)))
+		onEast := kit.Create(ctx, hub, kit.Job(space.Name, "on-east", kit.On(east.Name), kit.Nodes(2, 3)))
+		onWest := kit.Create(ctx, hub, kit.Job(space.Name, "on-west", kit.On(west.Name), kit.Nodes(2, 4)))
 		awaitRunning(ctx, onEast)
 		awaitRunning(ctx, onWest)
-		job := kit.Create(ctx, hub, kit.Job(ns, "moved", kit.Nodes(1, 4)))
+		job := kit.Create(ctx, hub, kit.Job(space.Name, "moved", kit.Nodes(1, 4)))
 		kit.Await(ctx, hub, job, api.ConditionPending, api.ReasonWaitingForQuota, "on east")
-		Consistently(func() []types.UID { return history.copies.UIDs(job.Name) }).Should(HaveLen(1), "a wait in another queue is no gain")
+		Consistently(func() []types.UID { return space.Copies.UIDs(job.Name) }).Should(HaveLen(1), "a wait in another queue is no gain")
 
 		finish(ctx, west, onWest)
 		placed := finish(ctx, west, job).Status.Placement

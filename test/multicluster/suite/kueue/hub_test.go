@@ -1,6 +1,7 @@
 package kueue_test
 
 import (
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -22,7 +23,7 @@ func kueueOnTheHub() {
 		kit.Configure(ctx, hub, east.Name, func(c *yardv1.WorkerCluster) { c.Spec.Unschedulable = true })
 		apply(ctx, hub, "hub-queue.yaml", "job.yaml")
 		Eventually(reserved(ctx, hub, exampleQueue)).Should(Equal(4))
-		example := kit.Await(ctx, hub, kit.Job(ns, "queued"), api.ConditionComplete, "", "on west")
+		example := kit.Await(ctx, hub, kit.Job(space.Name, "queued"), api.ConditionComplete, "", "on west")
 		Expect(example.Spec.TTLSecondsAfterFinished).To(HaveValue(BeEquivalentTo(600)))
 		Eventually(reserved(ctx, hub, exampleQueue)).Should(BeZero())
 	})
@@ -34,48 +35,60 @@ func kueueOnTheHub() {
 			Spec:       kueue.ResourceFlavorSpec{NodeLabels: map[string]string{"example.com/hub-only": "true"}},
 		})
 		addQueue(ctx, hub, "small", 4, "hub-only")
-		history := recordRuns()
-		first := awaitRunning(ctx, submit(ctx, "first", onWest, inQueue("small"), kit.Nodes(1, 4)))
-		waiting := submit(ctx, "waiting", onWest, inQueue("small"), kit.Nodes(1, 4))
+		first := awaitRunning(ctx, space.Submit(ctx, "first", onWest, inQueue("small"), kit.Nodes(1, 4)))
+		waiting := space.Submit(ctx, "waiting", onWest, inQueue("small"), kit.Nodes(1, 4))
 		Expect(kit.Await(ctx, hub, waiting, api.ConditionSuspended, api.ReasonWaitingForQuota, "queue small", noQuota).Status.Placement).To(BeNil())
 		Expect(hub.Client.Delete(ctx, waiting)).To(Succeed())
 
-		preemptor := awaitRunning(ctx, submit(ctx, "preemptor", onWest, inQueue("small"), kit.Nodes(1, 4), priority(urgentClass)))
+		preemptor := awaitRunning(ctx, space.Submit(ctx, "preemptor", onWest, inQueue("small"), kit.Nodes(1, 4), priority(urgentClass)))
 		kit.Await(ctx, hub, first, api.ConditionSuspended, api.ReasonWaitingForQuota, "Preempted")
 		awaitNoPods(ctx, west, first)
 
 		finish(ctx, west, preemptor)
 		finish(ctx, west, first)
-		history.expectOne(first, 2)
-		Expect(history.copies.UIDs(waiting.Name)).To(BeEmpty())
+		space.ExpectOneRun(first.Name, kit.Succeeded(2))
+		Expect(space.Copies.UIDs(waiting.Name)).To(BeEmpty())
 		Eventually(reserved(ctx, hub, "small")).Should(BeZero())
+	})
+
+	It("has the CLI leave suspend and resume to Kueue, and give commands that work", func(ctx SpecContext) {
+		job := awaitRunning(ctx, space.Submit(ctx, "queued", onWest))
+		followAdvice := func(verb string) {
+			_, err := hub.Kubectl(ctx, "trainyard", verb, job.Name, "-n", space.Name)
+			Expect(err).To(MatchError(And(ContainSubstring("exit status 1"), ContainSubstring("Kueue owns its spec.suspend"))))
+			_, advice, _ := strings.Cut(err.Error(), "  kubectl ")
+			Expect(hub.Kubectl(ctx, strings.Fields(strings.ReplaceAll(advice, "'", ""))...)).To(ContainSubstring("patched"))
+		}
+		followAdvice("suspend")
+		kit.Await(ctx, hub, job, api.ConditionSuspended, "")
+		followAdvice("resume")
+		awaitRunning(ctx, job)
 	})
 
 	It("keeps the TTL of a hub's job", func(ctx SpecContext) { expectTTLSurvivesKueue(ctx, hub, onWest) })
 
 	It("frees the quota of a preempted job with reschedule only once it is given up on its lost worker", func(ctx SpecContext) {
 		kit.Configure(ctx, hub, west.Name, func(c *yardv1.WorkerCluster) { c.Spec.LostAfter = &metav1.Duration{Duration: 8 * time.Second} })
-		job := submit(ctx, "lost", onWest, kit.Nodes(1, 4), kit.Reschedule())
+		job := space.Submit(ctx, "lost", onWest, kit.Nodes(1, 4), kit.Reschedule())
 		kit.Until(ctx, hub, job, func(g Gomega, job *trainerv1.TrainJob) {
 			g.Expect(job.Status.JobsStatus).To(ConsistOf(HaveField("Active", HaveValue(BeEquivalentTo(1)))))
 		})
 		kit.Cut(hub, west)
 
 		// Deactivation would prove nothing: Kueue then frees the quota without waiting for the pods.
-		preemptor := submit(ctx, "all-of-the-quota", onWest, kit.Nodes(4, 4), priority(urgentClass))
+		preemptor := space.Submit(ctx, "all-of-the-quota", onWest, kit.Nodes(4, 4), priority(urgentClass))
 		kit.Await(ctx, hub, preemptor, api.ConditionPending, api.ReasonWaitingForCluster)
 		Expect(kit.Pods(ctx, west, job)).To(BeEmpty())
 		Expect(kit.Get[trainerv1.TrainJob](ctx, hub, job).Status.Placement.Departures).To(ConsistOf(HaveField("Reason", api.MoveWorkerLost)))
 	})
 
 	It("does not disturb a running job when its worker gains Kueue", func(ctx SpecContext) {
-		history := recordRuns()
-		job := awaitRunning(ctx, submit(ctx, "earlier", onWest, kit.Nodes(1, 2)))
+		job := awaitRunning(ctx, space.Submit(ctx, "earlier", onWest, kit.Nodes(1, 2)))
 		installKueue(ctx, west)
-		Expect(west.CreateNamespace(ctx, ns)).To(Succeed())
-		awaitRunning(ctx, submit(ctx, "later", onWest, kit.Nodes(1, 1)))
+		Expect(west.CreateNamespace(ctx, space.Name)).To(Succeed())
+		awaitRunning(ctx, space.Submit(ctx, "later", onWest, kit.Nodes(1, 1)))
 
 		finish(ctx, west, job)
-		history.expectOne(job, 1)
+		space.ExpectOneRun(job.Name, kit.Succeeded(1))
 	})
 }

@@ -35,17 +35,16 @@ func multiKueue() {
 	})
 
 	It("leaves the example to MultiKueue, and runs a job of its own beside it", func(ctx SpecContext) {
-		history := recordRuns()
-		states := kit.Record[*trainerv1.TrainJob](&trainerv1.TrainJobList{}, ns, hub)
+		states := kit.Record[*trainerv1.TrainJob](&trainerv1.TrainJobList{}, space.Name, hub)
 		apply(ctx, hub, "multikueue-job.yaml")
-		ours := awaitRunning(ctx, submit(ctx, "ours", kit.Nodes(1, 1)))
-		example := kit.Await(ctx, hub, kit.Job(ns, "multikueued"), api.ConditionComplete, "")
+		ours := awaitRunning(ctx, space.Submit(ctx, "ours", kit.Nodes(1, 1)))
+		example := kit.Await(ctx, hub, kit.Job(space.Name, "multikueued"), api.ConditionComplete, "")
 		finish(ctx, kit.WorkerOf(running, ours), ours)
 
 		Expect(example.Spec.ManagedBy).To(HaveValue(Equal(kueue.MultiKueueControllerName)))
 		Expect(example.Spec.TTLSecondsAfterFinished).To(HaveValue(BeEquivalentTo(600)))
 		Expect(example.Status.Placement).To(BeNil())
-		Expect(history.copies.UIDs(example.Name)).To(HaveLen(1))
+		Expect(space.Copies.UIDs(example.Name)).To(HaveLen(1))
 		Expect(states.Changes()).To(ContainElement(Satisfy(func(change kit.Change[*trainerv1.TrainJob]) bool {
 			return change.Object.Name == example.Name && lifecycle.Current(change.Object).Is(api.ConditionRunning, api.ReasonPodsReady)
 		})), "the worker's conditions must reach the hub")
@@ -53,17 +52,16 @@ func multiKueue() {
 	})
 
 	It("gives one run and a result on the hub with a TTL of 0, and applies only an explicit TTL", func(ctx SpecContext) {
-		history := recordRuns()
-		states := kit.Record[*trainerv1.TrainJob](&trainerv1.TrainJobList{}, ns, hub)
+		states := kit.Record[*trainerv1.TrainJob](&trainerv1.TrainJobList{}, space.Name, hub)
 		useRuntime := kit.Runtime(trainerv1.TrainingRuntimeKind, "fleeting")
 		for _, cluster := range running.Clusters() {
-			runtime := runtimeLike(ctx, "fleeting")
+			runtime := space.NewRuntime(ctx, "fleeting")
 			runtime.Spec.RunPolicy = &trainerv1.RunPolicy{TTLSecondsAfterFinished: new(int32(0))}
 			kit.Create(ctx, cluster, runtime)
-			awaitKueueKnows(ctx, cluster, kit.Job(ns, "probe", useRuntime))
+			awaitKueueKnows(ctx, cluster, kit.Job(space.Name, "probe", useRuntime))
 		}
-		inherited := submit(ctx, "inherited", inQueue(queue), useRuntime, kit.Nodes(1, 1), kit.RunFor(1))
-		explicit := submit(ctx, "explicit", inQueue(queue), useRuntime, kit.Nodes(1, 1), kit.RunFor(1), kit.TTL(0))
+		inherited := space.Submit(ctx, "inherited", inQueue(queue), useRuntime, kit.Nodes(1, 1), kit.RunFor(1))
+		explicit := space.Submit(ctx, "explicit", inQueue(queue), useRuntime, kit.Nodes(1, 1), kit.RunFor(1), kit.TTL(0))
 
 		kit.Await(ctx, hub, inherited, api.ConditionComplete, "")
 		Eventually(states.Changes).Should(ContainElement(Satisfy(func(change kit.Change[*trainerv1.TrainJob]) bool {
@@ -73,19 +71,19 @@ func multiKueue() {
 		Eventually(func() []kueue.Workload { return append(workloads(ctx, east), workloads(ctx, west)...) }).Should(BeEmpty())
 		Eventually(reserved(ctx, hub, queue)).Should(BeZero())
 
-		history.expectOne(inherited, 1)
-		history.expectOne(explicit, 1)
+		space.ExpectOneRun(inherited.Name, kit.Succeeded(1))
+		space.ExpectOneRun(explicit.Name, kit.Succeeded(1))
 		Expect(kit.Get[trainerv1.TrainJob](ctx, hub, inherited).DeletionTimestamp).To(BeNil())
 		Expect(jobWrites(workerUser, east, west)).To(HaveEach(HaveField("ObjectRef.Subresource", "status")))
 	})
 
 	It("warns of placement annotations, enforces the deadline, and frees the quota of an evicted job", func(ctx SpecContext) {
-		overrun := kit.Job(ns, "overrun", inQueue(queue), kit.Nodes(1, 1), kit.Deadline(2), kit.On("nowhere"), kit.Reschedule())
+		overrun := kit.Job(space.Name, "overrun", inQueue(queue), kit.Nodes(1, 1), kit.Deadline(2), kit.On("nowhere"), kit.Reschedule())
 		Expect(kit.Warnings(ctx, hub, overrun)).To(ConsistOf(
 			ContainSubstring(api.AnnotationClusterSelector+" has no effect: MultiKueue"),
 			ContainSubstring(api.AnnotationReschedule+" has no effect: MultiKueue"),
 		))
-		evicted := awaitRunning(ctx, submit(ctx, "evicted", inQueue(queue), kit.Nodes(1, 2), kit.TTL(60)))
+		evicted := awaitRunning(ctx, space.Submit(ctx, "evicted", inQueue(queue), kit.Nodes(1, 2), kit.TTL(60)))
 		setActive(ctx, hub, evicted, false)
 
 		kit.Await(ctx, hub, overrun, api.ConditionFailed, api.ReasonDeadlineExceeded)

@@ -32,12 +32,6 @@ func priority(class string) kit.Option {
 	return kit.Labelled(constants.WorkloadPriorityClassLabel, class)
 }
 
-// submit creates a job on the hub, in the fleet's queue unless an option names another.
-func submit(ctx context.Context, name string, options ...kit.Option) *trainerv1.TrainJob {
-	GinkgoHelper()
-	return kit.Create(ctx, hub, kit.Job(ns, name, append([]kit.Option{inQueue(fleet.QueueName)}, options...)...))
-}
-
 // addQueue creates a ClusterQueue with these GPUs in each flavor, and a LocalQueue of its name.
 func addQueue(ctx context.Context, cluster *fleet.Cluster, name string, gpus int64, flavors ...string) {
 	GinkgoHelper()
@@ -54,7 +48,7 @@ func addQueue(ctx context.Context, cluster *fleet.Cluster, name string, gpus int
 		ResourceGroups:    []kueue.ResourceGroup{group},
 	}})
 	kit.Create(ctx, cluster, &kueue.LocalQueue{
-		ObjectMeta: metav1.ObjectMeta{Namespace: ns, Name: name},
+		ObjectMeta: metav1.ObjectMeta{Namespace: space.Name, Name: name},
 		Spec:       kueue.LocalQueueSpec{ClusterQueue: kueue.ClusterQueueReference(name)},
 	})
 	awaitActive(ctx, cluster, name)
@@ -63,11 +57,11 @@ func addQueue(ctx context.Context, cluster *fleet.Cluster, name string, gpus int
 // awaitActive waits until a LocalQueue takes jobs.
 func awaitActive(ctx context.Context, cluster *fleet.Cluster, name string) {
 	GinkgoHelper()
-	kit.Until(ctx, cluster, &kueue.LocalQueue{ObjectMeta: metav1.ObjectMeta{Namespace: ns, Name: name}}, func(g Gomega, queue *kueue.LocalQueue) {
+	kit.Until(ctx, cluster, &kueue.LocalQueue{ObjectMeta: metav1.ObjectMeta{Namespace: space.Name, Name: name}}, func(g Gomega, queue *kueue.LocalQueue) {
 		g.Expect(meta.IsStatusConditionTrue(queue.Status.Conditions, kueue.LocalQueueActive)).To(BeTrue(), "%v", queue.Status.Conditions)
 	})
 	if cluster != hub {
-		awaitReported(ctx, cluster, ns, name)
+		awaitReported(ctx, cluster, space.Name, name)
 	}
 }
 
@@ -88,7 +82,7 @@ func reserved(ctx context.Context, cluster *fleet.Cluster, queue string) func() 
 func workloads(ctx context.Context, cluster *fleet.Cluster, selectors ...client.ListOption) []kueue.Workload {
 	GinkgoHelper()
 	var list kueue.WorkloadList
-	Expect(cluster.Client.List(ctx, &list, append(selectors, client.InNamespace(ns))...)).To(Succeed())
+	Expect(cluster.Client.List(ctx, &list, append(selectors, client.InNamespace(space.Name))...)).To(Succeed())
 	return list.Items
 }
 

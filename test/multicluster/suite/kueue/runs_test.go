@@ -8,10 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
-	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
@@ -44,38 +41,6 @@ func awaitNoPods(ctx context.Context, worker *fleet.Cluster, job *trainerv1.Trai
 	Eventually(func() []corev1.Pod { return kit.Pods(ctx, worker, job) }).Should(BeEmpty())
 }
 
-// runs is every TrainJob and pod that the workers have had in the spec's namespace.
-type runs struct {
-	copies *kit.History[*trainerv1.TrainJob]
-	pods   *kit.History[*corev1.Pod]
-}
-
-func recordRuns() runs {
-	GinkgoHelper()
-	return runs{
-		kit.Record[*trainerv1.TrainJob](&trainerv1.TrainJobList{}, ns, east, west),
-		kit.Record[*corev1.Pod](&corev1.PodList{}, ns, east, west),
-	}
-}
-
-// expectOne checks that a one-node job had one copy, which started this many pods, and one success.
-func (r runs) expectOne(job *trainerv1.TrainJob, starts int) {
-	GinkgoHelper()
-	Eventually(func(g Gomega) {
-		started, succeeded := sets.New[types.UID](), sets.New[types.UID]()
-		for _, change := range r.pods.Changes() {
-			if pod := change.Object; pod.Labels[jobset.JobSetNameKey] == job.Name {
-				if started.Insert(pod.UID); pod.Status.Phase == corev1.PodSucceeded {
-					succeeded.Insert(pod.UID)
-				}
-			}
-		}
-		g.Expect(r.copies.UIDs(job.Name)).To(HaveLen(1), "copies")
-		g.Expect(started).To(HaveLen(starts), "pods")
-		g.Expect(succeeded).To(HaveLen(1), "pods that succeeded")
-	}).Should(Succeed())
-}
-
 // writes returns every request to change something in the spec's namespace, also those that changed nothing.
 func writes(clusters ...*fleet.Cluster) (found []auditv1.Event) {
 	GinkgoHelper()
@@ -83,7 +48,7 @@ func writes(clusters ...*fleet.Cluster) (found []auditv1.Event) {
 		events, err := cluster.AuditEvents()
 		Expect(err).NotTo(HaveOccurred())
 		found = append(found, slices.DeleteFunc(events, func(event auditv1.Event) bool {
-			return event.ObjectRef == nil || event.ObjectRef.Namespace != ns || !slices.Contains([]string{"create", "update", "patch", "delete"}, event.Verb)
+			return event.ObjectRef == nil || event.ObjectRef.Namespace != space.Name || !slices.Contains([]string{"create", "update", "patch", "delete"}, event.Verb)
 		})...)
 	}
 	return found

@@ -19,8 +19,8 @@ import (
 var (
 	running         *fleet.Fleet
 	hub, east, west *fleet.Cluster
-	// ns is the current spec's namespace.
-	ns string
+	// space is the current spec's. Its jobs join the fleet's queue unless they name another.
+	space *kit.Space
 )
 
 func TestKueue(t *testing.T) { kit.Run(t, "Kueue") }
@@ -32,7 +32,7 @@ var _ = Describe("A fleet", Ordered, ContinueOnFailure, func() {
 		running = kit.Up(ctx, fleet.Options{Audit: true, KueueForChildren: true})
 		hub, east, west = running.Hub, running.Cluster("east"), running.Cluster("west")
 	})
-	JustBeforeEach(func(ctx SpecContext) { ns = kit.Namespace(ctx, running) })
+	JustBeforeEach(func(ctx SpecContext) { space = kit.NewSpace(ctx, running, inQueue(fleet.QueueName)) })
 
 	Context("without Kueue", withoutKueue)
 	Context("with Kueue on a worker", kueueOnAWorker)
@@ -70,7 +70,7 @@ func awaitReported(ctx context.Context, worker *fleet.Cluster, namespace, queue 
 func apply(ctx context.Context, cluster *fleet.Cluster, files ...string) {
 	GinkgoHelper()
 	for _, file := range files {
-		Expect(cluster.Kubectl(ctx, "apply", "--namespace", ns, "--filename", "examples/kueue/"+file)).Error().NotTo(HaveOccurred())
+		Expect(cluster.Kubectl(ctx, "apply", "--namespace", space.Name, "--filename", "examples/kueue/"+file)).Error().NotTo(HaveOccurred())
 	}
 }
 

@@ -22,8 +22,8 @@ var newerPatch = kit.PatchPods(upstream.PodSpecPatch{TerminationGracePeriodSecon
 // cluster that it is submitted to.
 func expectTTLSurvivesKueue(ctx context.Context, cluster *fleet.Cluster, options ...kit.Option) {
 	GinkgoHelper()
-	history := kit.Record[*trainerv1.TrainJob](&trainerv1.TrainJobList{}, ns, cluster)
-	job := kit.Create(ctx, cluster, kit.Job(ns, "ttl", append(options, inQueue(fleet.QueueName), kit.Nodes(1, 2), kit.TTL(60), newerPatch)...))
+	history := kit.Record[*trainerv1.TrainJob](&trainerv1.TrainJobList{}, space.Name, cluster)
+	job := kit.Create(ctx, cluster, kit.Job(space.Name, "ttl", append(options, inQueue(fleet.QueueName), kit.Nodes(1, 2), kit.TTL(60), newerPatch)...))
 	requeue := func() *trainerv1.TrainJob {
 		setActive(ctx, cluster, job, false)
 		kit.Await(ctx, cluster, job, api.ConditionSuspended, api.ReasonSuspended, "is deactivated")

@@ -27,19 +27,19 @@ func kueueOnAWorker() {
 		kit.Configure(ctx, hub, east.Name, func(c *yardv1.WorkerCluster) { c.Spec.DefaultQueue = fleet.QueueName })
 		apply(ctx, east, "worker-queue.yaml")
 		apply(ctx, hub, "job.yaml")
-		unlabelled := kit.Create(ctx, hub, kit.Job(ns, "unlabelled", kit.Nodes(1, 1)))
+		unlabelled := kit.Create(ctx, hub, kit.Job(space.Name, "unlabelled", kit.Nodes(1, 1)))
 
 		finish(ctx, east, unlabelled)
-		example := kit.Await(ctx, hub, kit.Job(ns, "queued"), api.ConditionComplete, "")
+		example := kit.Await(ctx, hub, kit.Job(space.Name, "queued"), api.ConditionComplete, "")
 		Expect(workloadOf(ctx, east, example).Spec.QueueName).To(BeEquivalentTo(exampleQueue))
 		Expect(workloadOf(ctx, east, unlabelled).Spec.QueueName).To(BeEquivalentTo(fleet.QueueName))
 		Expect(workloads(ctx, east)).To(HaveLen(2), "JobSets and Jobs must not be queued again")
 	})
 
 	It("shows why a job waits, frees the quota of a suspended job, and queues it again on resumption", func(ctx SpecContext) {
-		first := awaitRunning(ctx, submit(ctx, "first", onEast, kit.Nodes(1, 4)))
-		second := awaitRunning(ctx, submit(ctx, "second", onEast, kit.Nodes(1, 4)))
-		third := submit(ctx, "third", onEast, kit.Nodes(1, 4))
+		first := awaitRunning(ctx, space.Submit(ctx, "first", onEast, kit.Nodes(1, 4)))
+		second := awaitRunning(ctx, space.Submit(ctx, "second", onEast, kit.Nodes(1, 4)))
+		third := space.Submit(ctx, "third", onEast, kit.Nodes(1, 4))
 		kit.Await(ctx, hub, third, api.ConditionPending, api.ReasonWaitingForQuota, "on east", noQuota)
 		Expect(kit.Pods(ctx, east, third)).To(BeEmpty())
 
@@ -65,9 +65,8 @@ func kueueOnAWorker() {
 		addFlavor(ctx, "steady", "east-0", nil, nil)
 		addFlavor(ctx, "spot", "east-1", []corev1.Taint{spot}, []corev1.Toleration{tolerateSpot})
 		addQueue(ctx, east, "flavors", 4, "steady", "spot")
-		history := recordRuns()
 		start := func(name string, options ...kit.Option) *trainerv1.TrainJob {
-			return awaitRunning(ctx, submit(ctx, name, append(options, onEast, inQueue("flavors"), kit.Nodes(1, 4))...))
+			return awaitRunning(ctx, space.Submit(ctx, name, append(options, onEast, inQueue("flavors"), kit.Nodes(1, 4))...))
 		}
 
 		victim := start("victim")
@@ -85,11 +84,11 @@ func kueueOnAWorker() {
 			HaveField("Spec.Tolerations", ContainElement(tolerateSpot)),
 		)))
 		Expect(done.Status.StartTime).To(Equal(victim.Status.StartTime))
-		history.expectOne(victim, 2)
+		space.ExpectOneRun(victim.Name, kit.Succeeded(2))
 	})
 
 	It("leaves a Workload that the worker's administrator deactivated as it is", func(ctx SpecContext) {
-		job := awaitRunning(ctx, submit(ctx, "stopped", onEast, kit.Nodes(1, 2)))
+		job := awaitRunning(ctx, space.Submit(ctx, "stopped", onEast, kit.Nodes(1, 2)))
 		setActive(ctx, east, job, false)
 		kit.Await(ctx, hub, job, api.ConditionPending, "", "on east", "is deactivated")
 		Eventually(reserved(ctx, east, fleet.QueueName)).Should(BeZero())
@@ -104,18 +103,17 @@ func kueueOnAWorker() {
 	})
 
 	It("names the priority class that the worker lacks, and starts once it is there", func(ctx SpecContext) {
-		job := submit(ctx, "classless", onEast, priority("later"))
+		job := space.Submit(ctx, "classless", onEast, priority("later"))
 		kit.Await(ctx, hub, job, api.ConditionPending, api.ReasonWaitingForQuota, "on east", "WorkloadPriorityClass later")
 		kit.Create(ctx, east, &kueue.WorkloadPriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "later"}, Value: 1})
 		awaitRunning(ctx, job)
 	})
 
 	It("writes nothing for idle jobs, nor disturbs one whose runtime is edited on the hub", func(ctx SpecContext) {
-		history := recordRuns()
-		runtime := kit.Create(ctx, hub, runtimeLike(ctx, "edited"))
-		job := awaitRunning(ctx, submit(ctx, "running", onEast, kit.Nodes(1, 4), newerPatch, kit.Runtime(trainerv1.TrainingRuntimeKind, runtime.Name)))
-		held := awaitRunning(ctx, submit(ctx, "held", onEast, kit.Nodes(1, 4)))
-		waiting := submit(ctx, "waiting", onEast, kit.Nodes(2, 4))
+		runtime := kit.Create(ctx, hub, space.NewRuntime(ctx, "edited"))
+		job := awaitRunning(ctx, space.Submit(ctx, "running", onEast, kit.Nodes(1, 4), newerPatch, kit.Runtime(trainerv1.TrainingRuntimeKind, runtime.Name)))
+		held := awaitRunning(ctx, space.Submit(ctx, "held", onEast, kit.Nodes(1, 4)))
+		waiting := space.Submit(ctx, "waiting", onEast, kit.Nodes(2, 4))
 		kit.Edit(ctx, hub, held, kit.Suspend(true))
 		awaitNoPods(ctx, east, held)
 		kit.Await(ctx, hub, waiting, api.ConditionPending, api.ReasonWaitingForQuota, noQuota)
@@ -128,14 +126,14 @@ func kueueOnAWorker() {
 
 		Expect(workloadOf(ctx, east, job).ResourceVersion).To(Equal(admitted.ResourceVersion))
 		finish(ctx, east, job)
-		history.expectOne(job, 1)
+		space.ExpectOneRun(job.Name, kit.Succeeded(1))
 	})
 
 	It("counts the runtime's GPUs for a job that overrides only memory", func(ctx SpecContext) {
-		runtime := runtimeLike(ctx, "with-gpus")
+		runtime := space.NewRuntime(ctx, "with-gpus")
 		runtime.Spec.Template.Spec.ReplicatedJobs[0].Template.Spec.Template.Spec.Containers[0].Resources.Limits = corev1.ResourceList{fleet.GPU: resource.MustParse("3")}
 		kit.Create(ctx, hub, runtime)
-		job := awaitRunning(ctx, submit(ctx, "memory", onEast, kit.Runtime(trainerv1.TrainingRuntimeKind, runtime.Name), func(job *trainerv1.TrainJob) {
+		job := awaitRunning(ctx, space.Submit(ctx, "memory", onEast, kit.Runtime(trainerv1.TrainingRuntimeKind, runtime.Name), func(job *trainerv1.TrainJob) {
 			job.Spec.Trainer.ResourcesPerNode = &corev1.ResourceRequirements{Limits: corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("1Gi")}}
 		}))
 		Expect(workloadOf(ctx, east, job).Status.Admission.PodSetAssignments).To(ConsistOf(
@@ -144,7 +142,7 @@ func kueueOnAWorker() {
 
 	It("keeps the TTL of a standalone job", func(ctx SpecContext) {
 		Expect(east.InstallRuntime(ctx)).To(Succeed())
-		awaitKueueKnows(ctx, east, kit.Job(ns, "probe"))
+		awaitKueueKnows(ctx, east, kit.Job(space.Name, "probe"))
 		expectTTLSurvivesKueue(ctx, east)
 	})
 }

@@ -45,31 +45,31 @@ func refusedJobs(ctx context.Context, s *site) {
 		"the limit is 512 KiB":                  kit.Env("DATA", strings.Repeat("x", 512<<10)),
 		"greater than or equal to 0":            kit.TTL(-1),
 	} {
-		Expect(s.home.Client.Create(ctx, kit.Job(s.namespace, "job", option))).To(MatchError(ContainSubstring(why)))
+		Expect(s.Home.Client.Create(ctx, kit.Job(s.Name, "job", option))).To(MatchError(ContainSubstring(why)))
 	}
-	job := s.submit(ctx, "job", kit.Annotation(api.AnnotationReschedule, "True"), kit.Annotation(api.AnnotationClusterSelector, "  trainyard.dev/name = east "),
+	job := s.Submit(ctx, "job", kit.Annotation(api.AnnotationReschedule, "True"), kit.Annotation(api.AnnotationClusterSelector, "  trainyard.dev/name = east "),
 		kit.PatchPods(upstream.PodSpecPatch{Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}}}))
 	Expect(job.Spec.RuntimePatches[0].Time).NotTo(BeNil(), "Trainer's defaulting dates a patch")
 	if job = s.running(ctx, job); s.isHub() {
 		Expect(job.Status.Placement.FenceAfter).NotTo(BeNil(), "True was not read as true")
 	}
-	Expect(kit.TryEdit(ctx, s.home, job, kit.Annotation(api.AnnotationStallTimeout, "soon"))).To(MatchError(ContainSubstring("must be a duration")))
-	Expect(kit.TryEdit(ctx, s.home, job, kit.PatchPods(upstream.PodSpecPatch{}))).To(MatchError(ContainSubstring("suspended")))
+	Expect(kit.TryEdit(ctx, s.Home, job, kit.Annotation(api.AnnotationStallTimeout, "soon"))).To(MatchError(ContainSubstring("must be a duration")))
+	Expect(kit.TryEdit(ctx, s.Home, job, kit.PatchPods(upstream.PodSpecPatch{}))).To(MatchError(ContainSubstring("suspended")))
 }
 
 func longestName(ctx context.Context, s *site) {
 	for longest, runtime := range map[int]kit.Option{48: kit.RunFor(hour), 33: s.runtime(ctx, "staged", withInitializer)} {
-		Expect(s.home.Client.Create(ctx, kit.Job(s.namespace, strings.Repeat("n", longest+1), runtime))).To(
+		Expect(s.Home.Client.Create(ctx, kit.Job(s.Name, strings.Repeat("n", longest+1), runtime))).To(
 			MatchError(ContainSubstring(fmt.Sprintf("must be at most %d characters", longest))))
-		runningPod(ctx, s.submit(ctx, strings.Repeat("n", longest), runtime))
+		runningPod(ctx, s.Submit(ctx, strings.Repeat("n", longest), runtime))
 	}
 }
 
 func refusedRuntimes(ctx context.Context, s *site) {
 	type spec = trainerv1.TrainingRuntimeSpec
-	good := s.newRuntime(ctx, "good")
-	namespaced := kit.Create(ctx, s.home, good.DeepCopy())
-	cluster := kit.Create(ctx, s.home, &trainerv1.ClusterTrainingRuntime{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}, Spec: *good.Spec.DeepCopy()})
+	good := s.NewRuntime(ctx, "good")
+	namespaced := kit.Create(ctx, s.Home, good.DeepCopy())
+	cluster := kit.Create(ctx, s.Home, &trainerv1.ClusterTrainingRuntime{ObjectMeta: metav1.ObjectMeta{Name: s.Name}, Spec: *good.Spec.DeepCopy()})
 	for why, change := range map[string]func(*spec){
 		"JobSet's ttlSecondsAfterFinished .* spec.runPolicy.ttl": func(r *spec) { r.Template.Spec.TTLSecondsAfterFinished = new(int32(0)) },
 		"Job's ttlSecondsAfterFinished .* spec.runPolicy.ttl":    func(r *spec) { nodeJob(r).TTLSecondsAfterFinished = new(int32(1)) },
@@ -80,53 +80,53 @@ func refusedRuntimes(ctx context.Context, s *site) {
 		bad := good.Spec.DeepCopy()
 		change(bad)
 		Expect([]error{
-			s.home.Client.Create(ctx, &trainerv1.TrainingRuntime{ObjectMeta: s.meta("bad"), Spec: *bad}),
-			s.home.Client.Create(ctx, &trainerv1.ClusterTrainingRuntime{ObjectMeta: metav1.ObjectMeta{Name: "bad"}, Spec: *bad}),
-			kit.TryEdit(ctx, s.home, namespaced, func(r *trainerv1.TrainingRuntime) { change(&r.Spec) }),
-			kit.TryEdit(ctx, s.home, cluster, func(r *trainerv1.ClusterTrainingRuntime) { change(&r.Spec) }),
+			s.Home.Client.Create(ctx, &trainerv1.TrainingRuntime{ObjectMeta: s.meta("bad"), Spec: *bad}),
+			s.Home.Client.Create(ctx, &trainerv1.ClusterTrainingRuntime{ObjectMeta: metav1.ObjectMeta{Name: "bad"}, Spec: *bad}),
+			kit.TryEdit(ctx, s.Home, namespaced, func(r *trainerv1.TrainingRuntime) { change(&r.Spec) }),
+			kit.TryEdit(ctx, s.Home, cluster, func(r *trainerv1.ClusterTrainingRuntime) { change(&r.Spec) }),
 		}).To(HaveEach(MatchError(MatchRegexp(why))))
 	}
 }
 
 func lateRuntime(ctx context.Context, s *site) {
-	job := kit.Job(s.namespace, "job", uses("late"))
-	Expect(kit.Warnings(ctx, s.home, job)).To(ConsistOf(MatchRegexp(`TrainingRuntime "late" does not exist.*these exist: .*` + fleet.RuntimeName)))
+	job := kit.Job(s.Name, "job", uses("late"))
+	Expect(kit.Warnings(ctx, s.Home, job)).To(ConsistOf(MatchRegexp(`TrainingRuntime "late" does not exist.*these exist: .*` + fleet.RuntimeName)))
 	s.pending(ctx, job, api.ReasonMissingDependency)
-	kit.Create(ctx, s.home, s.newRuntime(ctx, "late"))
+	kit.Create(ctx, s.Home, s.NewRuntime(ctx, "late"))
 	s.running(ctx, job)
 }
 
 func updateWithoutRuntime(ctx context.Context, s *site) {
-	job := s.running(ctx, s.submit(ctx, "job", s.runtime(ctx, "doomed", runPolicy(nil, nil)), func(job *trainerv1.TrainJob) {
+	job := s.running(ctx, s.Submit(ctx, "job", s.runtime(ctx, "doomed", runPolicy(nil, nil)), func(job *trainerv1.TrainJob) {
 		job.Finalizers = []string{"example.com/keep"}
 	}))
-	Expect(s.home.Client.Delete(ctx, &trainerv1.TrainingRuntime{ObjectMeta: s.meta("doomed")})).To(Succeed())
-	kit.Edit(ctx, s.home, job, kit.Labelled("team", "vision"))
-	kit.Edit(ctx, s.home, job, kit.Suspend(true))
+	Expect(s.Home.Client.Delete(ctx, &trainerv1.TrainingRuntime{ObjectMeta: s.meta("doomed")})).To(Succeed())
+	kit.Edit(ctx, s.Home, job, kit.Labelled("team", "vision"))
+	kit.Edit(ctx, s.Home, job, kit.Suspend(true))
 	Eventually(func() error {
-		return kit.TryEdit(ctx, s.home, job, kit.PatchPods(upstream.PodSpecPatch{NodeSelector: map[string]string{"pool": "b"}}))
+		return kit.TryEdit(ctx, s.Home, job, kit.PatchPods(upstream.PodSpecPatch{NodeSelector: map[string]string{"pool": "b"}}))
 	}).Should(Succeed())
-	Expect(s.home.Client.Delete(ctx, job)).To(Succeed())
-	kit.Edit(ctx, s.home, job, func(job *trainerv1.TrainJob) { job.Finalizers = nil })
+	Expect(s.Home.Client.Delete(ctx, job)).To(Succeed())
+	kit.Edit(ctx, s.Home, job, func(job *trainerv1.TrainJob) { job.Finalizers = nil })
 	s.collected(ctx, job)
 }
 
 func lifecycleWarnings(ctx context.Context, s *site) {
-	runtime := s.newRuntime(ctx, "scratch")
+	runtime := s.NewRuntime(ctx, "scratch")
 	runtime.Spec.Template.Spec.VolumeClaimPolicies = []jobset.VolumeClaimPolicy{{Templates: []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{Name: "output"}}}}}
 	runPolicy(new(int32(60)), nil)(&runtime.Spec)
-	Expect(kit.Warnings(ctx, s.home, runtime)).To(ConsistOf(ContainSubstring("will delete each job's volumes (output)")))
+	Expect(kit.Warnings(ctx, s.Home, runtime)).To(ConsistOf(ContainSubstring("will delete each job's volumes (output)")))
 
 	held, argo := kit.Suspend(true), kit.Annotation("argocd.argoproj.io/tracking-id", "app:x")
-	Expect(kit.Warnings(ctx, s.home, kit.Job(s.namespace, "plain", held, kit.TTL(60), kit.Deadline(60)))).To(BeEmpty())
-	Expect(kit.Warnings(ctx, s.home, kit.Job(s.namespace, "volumes", held, uses("scratch"), kit.Deadline(30)))).To(ConsistOf(
+	Expect(kit.Warnings(ctx, s.Home, kit.Job(s.Name, "plain", held, kit.TTL(60), kit.Deadline(60)))).To(BeEmpty())
+	Expect(kit.Warnings(ctx, s.Home, kit.Job(s.Name, "volumes", held, uses("scratch"), kit.Deadline(30)))).To(ConsistOf(
 		ContainSubstring("TTL of 1m0s will delete the job's volumes (output)"), ContainSubstring("deadline of 30s will delete the job's volumes (output)")))
-	Expect(kit.Warnings(ctx, s.home, kit.Job(s.namespace, "explicit", held, argo, kit.TTL(60)))).To(ConsistOf(ContainSubstring("Argo CD tracks this job")))
+	Expect(kit.Warnings(ctx, s.Home, kit.Job(s.Name, "explicit", held, argo, kit.TTL(60)))).To(ConsistOf(ContainSubstring("Argo CD tracks this job")))
 
-	tracked := kit.Job(s.namespace, "tracked", held, argo, uses("scratch"))
-	Expect(kit.Warnings(ctx, s.home, tracked)).To(BeEmpty(), "the default TTL does not apply")
-	Expect(s.home.Kubectl(ctx, "patch", "trainjob", "tracked", "-n", s.namespace, "--type=merge", "-p", `{"spec":{"ttlSecondsAfterFinished":60}}`)).To(
+	tracked := kit.Job(s.Name, "tracked", held, argo, uses("scratch"))
+	Expect(kit.Warnings(ctx, s.Home, tracked)).To(BeEmpty(), "the default TTL does not apply")
+	Expect(s.Home.Kubectl(ctx, "patch", "trainjob", "tracked", "-n", s.Name, "--type=merge", "-p", `{"spec":{"ttlSecondsAfterFinished":60}}`)).To(
 		ContainSubstring("Warning: Argo CD tracks this job"))
-	Expect(s.home.Kubectl(ctx, "label", "trainjob", "plain", "-n", s.namespace, "kustomize.toolkit.fluxcd.io/name=apps")).To(
+	Expect(s.Home.Kubectl(ctx, "label", "trainjob", "plain", "-n", s.Name, "kustomize.toolkit.fluxcd.io/name=apps")).To(
 		ContainSubstring("Warning: Flux tracks this job"))
 }

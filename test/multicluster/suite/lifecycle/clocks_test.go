@@ -44,8 +44,8 @@ var quick = kit.RunFor(0.1)
 func noTTL(job *trainerv1.TrainJob) { job.Spec.TTLSecondsAfterFinished = nil }
 
 func ttlFires(ctx context.Context, s *site) {
-	history := kit.Record[*trainerv1.TrainJob](&trainerv1.TrainJobList{}, s.namespace, s.home)
-	for _, job := range []*trainerv1.TrainJob{s.submit(ctx, "at-once", quick, kit.TTL(0)), s.submit(ctx, "later", quick, kit.TTL(4))} {
+	history := kit.Record[*trainerv1.TrainJob](&trainerv1.TrainJobList{}, s.Name, s.Home)
+	for _, job := range []*trainerv1.TrainJob{s.Submit(ctx, "at-once", quick, kit.TTL(0)), s.Submit(ctx, "later", quick, kit.TTL(4))} {
 		s.collected(ctx, job)
 		var deletions []kit.Change[*trainerv1.TrainJob]
 		Eventually(history.Changes).Should(ContainElement(And(
@@ -57,35 +57,35 @@ func ttlFires(ctx context.Context, s *site) {
 }
 
 func ttlChanges(ctx context.Context, s *site) {
-	raised, removed := s.submit(ctx, "raised", quick, kit.TTL(hour)), s.submit(ctx, "removed", quick)
+	raised, removed := s.Submit(ctx, "raised", quick, kit.TTL(hour)), s.Submit(ctx, "removed", quick)
 	raised, removed = s.complete(ctx, raised), s.complete(ctx, removed)
 	const margin = 8 * time.Second
 	soon := time.Now().Add(margin)
 	for job, change := range map[*trainerv1.TrainJob]kit.Option{raised: kit.TTL(hour), removed: noTTL} {
-		kit.Edit(ctx, s.home, job, kit.TTL(int32(soon.Sub(job.Status.CompletionTime.Time).Seconds())))
-		kit.Edit(ctx, s.home, job, change)
+		kit.Edit(ctx, s.Home, job, kit.TTL(int32(soon.Sub(job.Status.CompletionTime.Time).Seconds())))
+		kit.Edit(ctx, s.Home, job, change)
 	}
 	s.stays(ctx, margin+time.Second, raised, removed)
 	Expect(kit.Pods(ctx, worker, raised)).To(HaveLen(1))
 
-	kit.Edit(ctx, s.home, raised, kit.TTL(1))
-	kit.Edit(ctx, s.home, removed, kit.TTL(0))
+	kit.Edit(ctx, s.Home, raised, kit.TTL(1))
+	kit.Edit(ctx, s.Home, removed, kit.TTL(0))
 	s.collected(ctx, raised)
 	s.collected(ctx, removed)
 }
 
 func raisedJustInTime(ctx context.Context, s *site) {
-	job := s.complete(ctx, s.submit(ctx, "job", quick))
+	job := s.complete(ctx, s.Submit(ctx, "job", quick))
 	var raised atomic.Bool
-	s.intercept(ctx, s.home, admissionregistrationv1.Delete, "trainjobs", func(admission.Request) admission.Response {
+	s.intercept(ctx, s.Home, admissionregistrationv1.Delete, "trainjobs", func(admission.Request) admission.Response {
 		defer GinkgoRecover()
 		if !raised.Load() {
-			kit.Edit(ctx, s.home, job, kit.TTL(hour))
+			kit.Edit(ctx, s.Home, job, kit.TTL(hour))
 			raised.Store(true)
 		}
 		return admission.Allowed("")
 	})
-	kit.Edit(ctx, s.home, job, kit.TTL(0))
+	kit.Edit(ctx, s.Home, job, kit.TTL(0))
 	Eventually(raised.Load).Should(BeTrue())
 	s.stays(ctx, 3*time.Second, job)
 }
@@ -101,25 +101,25 @@ func completedAt(at time.Time) func(*trainerv1.TrainJob) {
 func exemptJobs(ctx context.Context, s *site) {
 	atOnce := s.runtime(ctx, "at-once", runPolicy(new(int32(0)), nil))
 	// The owner's kind is not served here, so the garbage collector leaves the job alone.
-	trial := s.submit(ctx, "trial", quick, kit.TTL(0), func(job *trainerv1.TrainJob) {
+	trial := s.Submit(ctx, "trial", quick, kit.TTL(0), func(job *trainerv1.TrainJob) {
 		job.OwnerReferences = []metav1.OwnerReference{{
 			APIVersion: trainerv1.GroupVersion.String(), Kind: "OptimizationJob", Name: "search", UID: "1", Controller: new(true),
 		}}
 	})
-	tracked := s.submit(ctx, "tracked", quick, atOnce, kit.Labelled("kustomize.toolkit.fluxcd.io/name", "apps"))
-	multiKueue := s.submit(ctx, "multikueue", atOnce, func(job *trainerv1.TrainJob) { job.Spec.ManagedBy = new(kueue.MultiKueueControllerName) })
+	tracked := s.Submit(ctx, "tracked", quick, atOnce, kit.Labelled("kustomize.toolkit.fluxcd.io/name", "apps"))
+	multiKueue := s.Submit(ctx, "multikueue", atOnce, func(job *trainerv1.TrainJob) { job.Spec.ManagedBy = new(kueue.MultiKueueControllerName) })
 	multiKueue = s.setStatus(ctx, multiKueue, completedAt(time.Now().Add(-time.Hour)))
 
 	s.stays(ctx, 3*time.Second, s.complete(ctx, trial), s.complete(ctx, tracked), multiKueue)
 	for _, job := range []*trainerv1.TrainJob{tracked, multiKueue} {
-		kit.Edit(ctx, s.home, job, kit.TTL(1))
+		kit.Edit(ctx, s.Home, job, kit.TTL(1))
 		s.collected(ctx, job)
 	}
 }
 
 func (s *site) overdue(ctx context.Context, job *trainerv1.TrainJob, fragments ...string) *trainerv1.TrainJob {
 	GinkgoHelper()
-	return kit.Await(ctx, s.home, job, api.ConditionFailed, api.ReasonDeadlineExceeded, fragments...)
+	return kit.Await(ctx, s.Home, job, api.ConditionFailed, api.ReasonDeadlineExceeded, fragments...)
 }
 
 // backdate moves a job's start two hours into the past, in place of waiting.
@@ -128,18 +128,18 @@ func backdate(job *trainerv1.TrainJob) {
 }
 
 func activeWindow(ctx context.Context, s *site) {
-	short, long := s.submit(ctx, "short", kit.Deadline(3), kit.Suspend(true)), s.submit(ctx, "long", kit.Deadline(hour))
+	short, long := s.Submit(ctx, "short", kit.Deadline(3), kit.Suspend(true)), s.Submit(ctx, "long", kit.Deadline(hour))
 	first := s.running(ctx, long).Status.StartTime
 	Expect(first).NotTo(BeNil())
-	kit.Edit(ctx, s.home, long, kit.Suspend(true))
+	kit.Edit(ctx, s.Home, long, kit.Suspend(true))
 	for _, job := range []*trainerv1.TrainJob{short, long} {
-		Expect(kit.Await(ctx, s.home, job, api.ConditionSuspended, api.ReasonSuspended).Status.StartTime).To(BeNil())
+		Expect(kit.Await(ctx, s.Home, job, api.ConditionSuspended, api.ReasonSuspended).Status.StartTime).To(BeNil())
 	}
 	s.stays(ctx, 4*time.Second, short)
 
 	resumed := time.Now().Truncate(time.Second)
-	kit.Edit(ctx, s.home, short, kit.Suspend(false))
-	kit.Edit(ctx, s.home, long, kit.Suspend(false))
+	kit.Edit(ctx, s.Home, short, kit.Suspend(false))
+	kit.Edit(ctx, s.Home, long, kit.Suspend(false))
 	Expect(s.running(ctx, long).Status.StartTime.Time).To(BeTemporally(">=", resumed))
 	short = s.overdue(ctx, short, "3s, set by the job")
 	Expect(short.Status.StartTime.Time).To(BeTemporally(">=", resumed))
@@ -158,7 +158,7 @@ func cleanupRetries(ctx context.Context, s *site) {
 		tries.Add(1)
 		return admission.ValidationResponse(relented.Load(), "not now")
 	})
-	job := s.running(ctx, s.submit(ctx, "job", kit.Deadline(hour)))
+	job := s.running(ctx, s.Submit(ctx, "job", kit.Deadline(hour)))
 	s.setStatus(ctx, job, backdate)
 	job = s.overdue(ctx, job)
 	Expect(job.Status.JobsStatus).To(ConsistOf(HaveField("Active", HaveValue(BeZero()))))
@@ -172,34 +172,34 @@ func cleanupRetries(ctx context.Context, s *site) {
 }
 
 func foreignJobSet(ctx context.Context, s *site) {
-	foreign := &jobset.JobSet{ObjectMeta: s.meta("job"), Spec: s.newRuntime(ctx, "").Spec.Template.Spec}
+	foreign := &jobset.JobSet{ObjectMeta: s.meta("job"), Spec: s.NewRuntime(ctx, "").Spec.Template.Spec}
 	foreign.Spec.Suspend = new(true)
 	kit.Create(ctx, worker, foreign)
-	job := s.submit(ctx, "job", kit.Deadline(hour))
+	job := s.Submit(ctx, "job", kit.Deadline(hour))
 	s.pending(ctx, job, api.ReasonNameInUse, "JobSet job")
 	s.setStatus(ctx, job, backdate)
 	s.overdue(ctx, job)
-	kit.Edit(ctx, s.home, job, kit.TTL(0))
-	kit.AwaitGone[trainerv1.TrainJob](ctx, s.home, job)
+	kit.Edit(ctx, s.Home, job, kit.TTL(0))
+	kit.AwaitGone[trainerv1.TrainJob](ctx, s.Home, job)
 	kit.AwaitGone[trainerv1.TrainJob](ctx, worker, job)
 	Expect(kit.Get[jobset.JobSet](ctx, worker, foreign)).To(And(HaveField("DeletionTimestamp", BeNil()), HaveField("Generation", foreign.Generation)))
 }
 
 func largestValues(ctx context.Context, s *site) {
-	own := s.submit(ctx, "own", quick, kit.TTL(math.MaxInt32), kit.Deadline(math.MaxInt64))
-	inherited := s.submit(ctx, "inherited", quick, s.runtime(ctx, "endless", runPolicy(new(int32(math.MaxInt32)), new(int64(math.MaxInt64)))))
+	own := s.Submit(ctx, "own", quick, kit.TTL(math.MaxInt32), kit.Deadline(math.MaxInt64))
+	inherited := s.Submit(ctx, "inherited", quick, s.runtime(ctx, "endless", runPolicy(new(int32(math.MaxInt32)), new(int64(math.MaxInt64)))))
 	s.stays(ctx, 2*time.Second, s.complete(ctx, own), s.complete(ctx, inherited))
 }
 
 func defaultsByField(ctx context.Context, s *site) {
-	brief := &trainerv1.ClusterTrainingRuntime{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}, Spec: s.newRuntime(ctx, "").Spec}
+	brief := &trainerv1.ClusterTrainingRuntime{ObjectMeta: metav1.ObjectMeta{Name: s.Name}, Spec: s.NewRuntime(ctx, "").Spec}
 	runPolicy(new(int32(0)), new(int64(2)))(&brief.Spec)
-	kit.Create(ctx, s.home, brief)
+	kit.Create(ctx, s.Home, brief)
 	for name, runtime := range map[string]kit.Option{
 		"namespaced": s.runtime(ctx, "brief", runPolicy(new(int32(0)), new(int64(2)))),
 		"cluster":    kit.Runtime(trainerv1.ClusterTrainingRuntimeKind, brief.Name),
 	} {
-		ownTTL, ownDeadline := s.submit(ctx, name+"-ttl", runtime, kit.TTL(hour)), s.submit(ctx, name+"-deadline", runtime, kit.Deadline(hour))
+		ownTTL, ownDeadline := s.Submit(ctx, name+"-ttl", runtime, kit.TTL(hour)), s.Submit(ctx, name+"-deadline", runtime, kit.Deadline(hour))
 		ownTTL = s.overdue(ctx, ownTTL, "2s, set by the runtime's runPolicy")
 		Expect(ownTTL.Spec.ActiveDeadlineSeconds).To(BeZero())
 		Expect(s.running(ctx, ownDeadline).Spec.TTLSecondsAfterFinished).To(BeNil())
@@ -210,19 +210,19 @@ func defaultsByField(ctx context.Context, s *site) {
 }
 
 func frozenRuntime(ctx context.Context, s *site) {
-	job := s.submit(ctx, "job", kit.Suspend(true), s.runtime(ctx, "changing", runPolicy(new(int32(1)), nil)))
-	kit.Await(ctx, s.home, job, api.ConditionSuspended, "")
-	Expect(kit.Get[corev1.ConfigMap](ctx, s.home, &corev1.ConfigMap{ObjectMeta: s.meta("job-runtime-snapshot")}).Immutable).To(HaveValue(BeTrue()))
+	job := s.Submit(ctx, "job", kit.Suspend(true), s.runtime(ctx, "changing", runPolicy(new(int32(1)), nil)))
+	kit.Await(ctx, s.Home, job, api.ConditionSuspended, "")
+	Expect(kit.Get[corev1.ConfigMap](ctx, s.Home, &corev1.ConfigMap{ObjectMeta: s.meta("job-runtime-snapshot")}).Immutable).To(HaveValue(BeTrue()))
 	runtime := &trainerv1.TrainingRuntime{ObjectMeta: s.meta("changing")}
-	kit.Edit(ctx, s.home, runtime, func(runtime *trainerv1.TrainingRuntime) {
+	kit.Edit(ctx, s.Home, runtime, func(runtime *trainerv1.TrainingRuntime) {
 		runPolicy(nil, new(int64(1)))(&runtime.Spec)
 		nodeJob(&runtime.Spec).Template.Spec.Containers[0].Image = "edited"
 	})
-	kit.Edit(ctx, s.home, job, kit.Suspend(false))
+	kit.Edit(ctx, s.Home, job, kit.Suspend(false))
 	s.stays(ctx, 2*time.Second, s.running(ctx, job))
 	Expect(runningPod(ctx, job).Spec.Containers[0].Image).To(HavePrefix("pytorch/"))
 
-	Expect(s.home.Client.Delete(ctx, runtime)).To(Succeed())
+	Expect(s.Home.Client.Delete(ctx, runtime)).To(Succeed())
 	kit.Finish(ctx, worker, job)
 	s.collected(ctx, job)
 }
@@ -230,14 +230,14 @@ func frozenRuntime(ctx context.Context, s *site) {
 func foundSnapshots(ctx context.Context, s *site) {
 	// Each job waits for a runtime that never comes, and is then given a snapshot.
 	given := func(name string, change func(*trainerv1.TrainingRuntime), owner *trainerv1.TrainJob) *trainerv1.TrainJob {
-		job := s.pending(ctx, s.submit(ctx, name, uses("gone")), api.ReasonMissingDependency, `"gone" does not exist`)
-		runtime := s.newRuntime(ctx, "gone")
+		job := s.pending(ctx, s.Submit(ctx, name, uses("gone")), api.ReasonMissingDependency, `"gone" does not exist`)
+		runtime := s.NewRuntime(ctx, "gone")
 		change(runtime)
 		snapshot := trainersSnapshot(job, runtime)
 		if owner != nil {
 			snapshot.OwnerReferences = controlledBy(owner)
 		}
-		kit.Create(ctx, s.home, snapshot)
+		kit.Create(ctx, s.Home, snapshot)
 		return job
 	}
 	asIs := func(*trainerv1.TrainingRuntime) {}
@@ -251,6 +251,6 @@ func foundSnapshots(ctx context.Context, s *site) {
 	s.pending(ctx, kind, api.ReasonResourcesCreationFailed, "invalid runtime snapshot", "holds ClusterTrainingRuntime")
 	s.pending(ctx, owner, api.ReasonNameInUse, "belongs to something else")
 	var sets jobset.JobSetList
-	Expect(worker.Client.List(ctx, &sets, client.InNamespace(s.namespace))).To(Succeed())
+	Expect(worker.Client.List(ctx, &sets, client.InNamespace(s.Name))).To(Succeed())
 	Expect(sets.Items).To(ConsistOf(HaveField("Name", untyped.Name)))
 }

@@ -45,14 +45,14 @@ var _ = It("puts errors and the reasons for waiting in the status", func(ctx Spe
 
 func (s *site) failsToCreate(ctx context.Context, job *trainerv1.TrainJob, cause string) *trainerv1.TrainJob {
 	GinkgoHelper()
-	job = kit.Await(ctx, s.home, job, api.ConditionFailed, api.ReasonResourcesCreationFailed, cause)
+	job = kit.Await(ctx, s.Home, job, api.ConditionFailed, api.ReasonResourcesCreationFailed, cause)
 	Expect(s.event(ctx, job, api.EventResourcesCreationFailed)).To(And(
 		HaveField("Type", corev1.EventTypeWarning), HaveField("Message", ContainSubstring(cause))))
 	return job
 }
 
 func invalidJobSet(ctx context.Context, s *site) {
-	job := s.submit(ctx, "job", s.runtime(ctx, "broken", func(spec *trainerv1.TrainingRuntimeSpec) {
+	job := s.Submit(ctx, "job", s.runtime(ctx, "broken", func(spec *trainerv1.TrainingRuntimeSpec) {
 		spec.Template.Spec.SuccessPolicy = &jobset.SuccessPolicy{Operator: jobset.OperatorAll, TargetReplicatedJobs: []string{"nobody"}}
 	}))
 	job = s.failsToCreate(ctx, job, "nobody")
@@ -61,7 +61,7 @@ func invalidJobSet(ctx context.Context, s *site) {
 }
 
 func invalidChildJob(ctx context.Context, s *site) {
-	job := s.failsToCreate(ctx, s.submit(ctx, "job", kit.Env("A=B", "c")), "A=B")
+	job := s.failsToCreate(ctx, s.Submit(ctx, "job", kit.Env("A=B", "c")), "A=B")
 	set := kit.Until(ctx, worker, &jobset.JobSet{ObjectMeta: s.meta(job.Name)}, func(g Gomega, set *jobset.JobSet) {
 		g.Expect(set.Spec.Suspend).To(HaveValue(BeTrue()))
 	})
@@ -74,16 +74,16 @@ func invalidChildJob(ctx context.Context, s *site) {
 	s.stays(ctx, 2*time.Second, job)
 
 	Expect(worker.Client.Delete(ctx, set)).To(Succeed())
-	kit.Edit(ctx, s.home, job, kit.Suspend(true))
-	kit.Edit(ctx, s.home, job, kit.Suspend(false))
+	kit.Edit(ctx, s.Home, job, kit.Suspend(true))
+	kit.Edit(ctx, s.Home, job, kit.Suspend(false))
 	s.stays(ctx, 2*time.Second, job)
 	Expect(kit.Exists[jobset.JobSet](ctx, worker, job)).To(BeFalse(), "a finished job got a new JobSet")
 }
 
 func pastAdmission(ctx context.Context, s *site) {
 	s.uncheck(ctx)
-	unknown, huge := s.submit(ctx, "unknown", kit.Runtime("Other", "x")), s.submit(ctx, "huge", kit.Nodes(20000, 0))
-	kit.Await(ctx, s.home, unknown, api.ConditionFailed, api.ReasonRuntimeNotSupported, "Other.trainer.kubeflow.org")
+	unknown, huge := s.Submit(ctx, "unknown", kit.Runtime("Other", "x")), s.Submit(ctx, "huge", kit.Nodes(20000, 0))
+	kit.Await(ctx, s.Home, unknown, api.ConditionFailed, api.ReasonRuntimeNotSupported, "Other.trainer.kubeflow.org")
 	s.failsToCreate(ctx, huge, "numNodes is 20000")
 }
 
@@ -96,7 +96,7 @@ func refusingWebhook(ctx context.Context, s *site) {
 		}
 		return admission.Denied(fmt.Sprintf("request %d: %s", 1000+tries.Add(1), strings.Repeat("断", 600)))
 	})
-	job := s.pending(ctx, s.submit(ctx, "job"), api.ReasonResourcesCreationFailed, "policy.example.com", "retrying")
+	job := s.pending(ctx, s.Submit(ctx, "job"), api.ReasonResourcesCreationFailed, "policy.example.com", "retrying")
 	event := s.event(ctx, job, api.EventResourcesCreationFailed)
 	Expect(event.Type).To(Equal(corev1.EventTypeWarning))
 	Expect(len(event.Message)).To(BeNumerically("~", 1022, 2))
@@ -110,7 +110,7 @@ func refusingWebhook(ctx context.Context, s *site) {
 
 func absentWebhook(ctx context.Context, s *site) {
 	s.intercept(ctx, worker, admissionregistrationv1.Create, "jobsets", func(admission.Request) admission.Response { return admission.Allowed("") })
-	configuration := &admissionregistrationv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}
+	configuration := &admissionregistrationv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: s.Name}}
 	trust := func(ca []byte) (was []byte) {
 		kit.Edit(ctx, worker, configuration, func(c *admissionregistrationv1.ValidatingWebhookConfiguration) {
 			was, c.Webhooks[0].ClientConfig.CABundle = c.Webhooks[0].ClientConfig.CABundle, ca
@@ -122,7 +122,7 @@ func absentWebhook(ctx context.Context, s *site) {
 	Eventually(func() error {
 		return worker.Client.Create(ctx, &corev1.LimitRange{ObjectMeta: s.meta("probe")}, client.DryRunAll)
 	}).ShouldNot(Succeed())
-	job := s.pending(ctx, s.submit(ctx, "job"), api.ReasonResourcesCreationFailed, "failed calling webhook")
+	job := s.pending(ctx, s.Submit(ctx, "job"), api.ReasonResourcesCreationFailed, "failed calling webhook")
 	trust(right)
 	s.running(ctx, job)
 }
@@ -139,7 +139,7 @@ func (s *site) exhaust(ctx context.Context, name string, counted corev1.Resource
 
 func overQuota(ctx context.Context, s *site) {
 	allowJobSets, allowPods := s.exhaust(ctx, "no-jobsets", "count/jobsets.jobset.x-k8s.io"), s.exhaust(ctx, "no-pods", corev1.ResourcePods)
-	job := s.pending(ctx, s.submit(ctx, "job"), api.ReasonResourcesCreationFailed, "exceeded quota: no-jobsets")
+	job := s.pending(ctx, s.Submit(ctx, "job"), api.ReasonResourcesCreationFailed, "exceeded quota: no-jobsets")
 	allowJobSets()
 	s.pending(ctx, job, api.ReasonPodCreationFailed, "exceeded quota: no-pods")
 	allowPods()
@@ -148,17 +148,17 @@ func overQuota(ctx context.Context, s *site) {
 
 func podSecurity(ctx context.Context, s *site) {
 	s.labelNamespace(ctx, worker, "pod-security.kubernetes.io/enforce", "restricted")
-	s.pending(ctx, s.submit(ctx, "job"), api.ReasonPodCreationFailed, `violates PodSecurity "restricted`)
+	s.pending(ctx, s.Submit(ctx, "job"), api.ReasonPodCreationFailed, `violates PodSecurity "restricted`)
 }
 
 func stuckPods(ctx context.Context, s *site) {
-	lonely := s.submit(ctx, "lonely", kit.PatchPods(upstream.PodSpecPatch{Affinity: &corev1.Affinity{PodAffinity: &corev1.PodAffinity{
+	lonely := s.Submit(ctx, "lonely", kit.PatchPods(upstream.PodSpecPatch{Affinity: &corev1.Affinity{PodAffinity: &corev1.PodAffinity{
 		RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{
 			TopologyKey: corev1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "absent"}},
 		}},
 	}}}))
-	image := s.submit(ctx, "image", kit.Env(fleet.EnvWaitingReason, "ImagePullBackOff"))
-	config := s.submit(ctx, "config", kit.Env(fleet.EnvWaitingReason, "CreateContainerConfigError"))
+	image := s.Submit(ctx, "image", kit.Env(fleet.EnvWaitingReason, "ImagePullBackOff"))
+	config := s.Submit(ctx, "config", kit.Env(fleet.EnvWaitingReason, "CreateContainerConfigError"))
 
 	lonely = s.pending(ctx, lonely, api.ReasonUnschedulable, "pod lonely-node-0-0-", "didn't match pod affinity rules")
 	s.pending(ctx, image, api.ReasonImagePullFailed, "pod image-node-0-0-", "pytorch/pytorch", "ImagePullBackOff")
@@ -179,7 +179,7 @@ func withInitializer(spec *trainerv1.TrainingRuntimeSpec) {
 }
 
 func initializers(ctx context.Context, s *site) {
-	job := s.submit(ctx, "job", s.runtime(ctx, "staged", withInitializer))
+	job := s.Submit(ctx, "job", s.runtime(ctx, "staged", withInitializer))
 	runningPod(ctx, job)
 	s.pending(ctx, job, api.ReasonInitializing, constants.DatasetInitializer)
 	kit.Finish(ctx, worker, job)
@@ -200,11 +200,11 @@ func runOutOfMemory(ctx context.Context, pod *corev1.Pod) {
 
 func restartsThenFails(ctx context.Context, s *site) {
 	// Pods that are never ready keep the restart in view.
-	job := s.submit(ctx, "job", kit.Env(fleet.EnvNeverReady, "true"), s.runtime(ctx, "restarts", func(spec *trainerv1.TrainingRuntimeSpec) {
+	job := s.Submit(ctx, "job", kit.Env(fleet.EnvNeverReady, "true"), s.runtime(ctx, "restarts", func(spec *trainerv1.TrainingRuntimeSpec) {
 		spec.Template.Spec.FailurePolicy = &jobset.FailurePolicy{MaxRestarts: 1}
 	}))
 	first := runningPod(ctx, job)
-	kit.Until(ctx, s.home, job, func(g Gomega, job *trainerv1.TrainJob) {
+	kit.Until(ctx, s.Home, job, func(g Gomega, job *trainerv1.TrainJob) {
 		g.Expect(job.Status.JobsStatus).To(ConsistOf(HaveField("Active", HaveValue(BeEquivalentTo(1)))))
 		g.Expect(lifecycle.Current(job).Reason).To(Equal(api.ReasonStarting), "an active Job is not yet Running")
 	})
@@ -213,16 +213,16 @@ func restartsThenFails(ctx context.Context, s *site) {
 
 	second := runningPod(ctx, job, first)
 	runOutOfMemory(ctx, second)
-	kit.Await(ctx, s.home, job, api.ConditionFailed, "ReachedMaxRestarts", "pod "+second.Name, "exit code 137 (OOMKilled)")
+	kit.Await(ctx, s.Home, job, api.ConditionFailed, "ReachedMaxRestarts", "pod "+second.Name, "exit code 137 (OOMKilled)")
 	Expect(s.event(ctx, job, "ReachedMaxRestarts").Type).To(Equal(corev1.EventTypeWarning))
 }
 
 func causeOutlivesPod(ctx context.Context, s *site) {
-	job := s.submit(ctx, "job", s.runtime(ctx, "in-place", func(spec *trainerv1.TrainingRuntimeSpec) {
+	job := s.Submit(ctx, "job", s.runtime(ctx, "in-place", func(spec *trainerv1.TrainingRuntimeSpec) {
 		nodeJob(spec).Template.Spec.RestartPolicy = corev1.RestartPolicyOnFailure
 	}))
 	pod := runningPod(ctx, job)
 	runOutOfMemory(ctx, pod)
 	kit.AwaitGone[corev1.Pod](ctx, worker, pod)
-	kit.Await(ctx, s.home, job, api.ConditionFailed, "FailedJobs", "pod "+pod.Name, "exit code 137 (OOMKilled)")
+	kit.Await(ctx, s.Home, job, api.ConditionFailed, "FailedJobs", "pod "+pod.Name, "exit code 137 (OOMKilled)")
 }

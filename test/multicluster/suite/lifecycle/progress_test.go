@@ -102,24 +102,24 @@ func atStep(step int) OmegaMatcher {
 }
 
 func trainsAndStalls(ctx context.Context, s *site) {
-	job := s.running(ctx, s.submit(ctx, "job", kit.Nodes(2, 0)))
+	job := s.running(ctx, s.Submit(ctx, "job", kit.Nodes(2, 0)))
 	s.event(ctx, job, api.ReasonPodsReady)
 	t := trainerIn(ctx, runningPod(ctx, job))
 	t.report(ctx, 42, 1)
-	Expect(kit.Await(ctx, s.home, job, api.ConditionRunning, api.ReasonTraining)).To(atStep(1))
-	Expect(s.home.Kubectl(ctx, "get", "trainjobs", "-n", s.namespace)).To(MatchRegexp(`STATE +REASON +CLUSTER +PROGRESS.*\njob +Running +Training +(east +)?42 `))
+	Expect(kit.Await(ctx, s.Home, job, api.ConditionRunning, api.ReasonTraining)).To(atStep(1))
+	Expect(s.Home.Kubectl(ctx, "get", "trainjobs", "-n", s.Name)).To(MatchRegexp(`STATE +REASON +CLUSTER +PROGRESS.*\njob +Running +Training +(east +)?42 `))
 
-	kit.Edit(ctx, s.home, job, kit.Annotation(api.AnnotationStallTimeout, " 2S "))
-	kit.Await(ctx, s.home, job, api.ConditionRunning, api.ReasonStalled, "2s")
+	kit.Edit(ctx, s.Home, job, kit.Annotation(api.AnnotationStallTimeout, " 2S "))
+	kit.Await(ctx, s.Home, job, api.ConditionRunning, api.ReasonStalled, "2s")
 	Expect(s.event(ctx, job, api.ReasonStalled).Type).To(Equal(corev1.EventTypeWarning))
-	kit.Until(ctx, s.home, job, func(g Gomega, job *trainerv1.TrainJob) {
+	kit.Until(ctx, s.Home, job, func(g Gomega, job *trainerv1.TrainJob) {
 		t.report(ctx, 43, 2)
 		g.Expect(job.Status.Conditions).To(ConsistOf(HaveField("Reason", api.ReasonTraining)))
 	})
 }
 
 func refusedReports(ctx context.Context, s *site) {
-	job, other := s.submit(ctx, "job"), s.submit(ctx, "other")
+	job, other := s.Submit(ctx, "job"), s.Submit(ctx, "other")
 	s.running(ctx, job)
 	t, otherPod := trainerIn(ctx, runningPod(ctx, job)), runningPod(ctx, other)
 	for _, token := range []string{"", "nonsense", trainerIn(ctx, otherPod).token, tokenOf(ctx, otherPod, t.audience)} {
@@ -141,11 +141,11 @@ func refusedReports(ctx context.Context, s *site) {
 }
 
 func floodOfReports(ctx context.Context, s *site) {
-	job := s.running(ctx, s.submit(ctx, "job"))
+	job := s.running(ctx, s.Submit(ctx, "job"))
 	t := trainerIn(ctx, runningPod(ctx, job))
 	t.report(ctx, 0, 0)
-	kit.Await(ctx, s.home, job, api.ConditionRunning, api.ReasonTraining)
-	history := kit.Record[*trainerv1.TrainJob](&trainerv1.TrainJobList{}, s.namespace, s.home)
+	kit.Await(ctx, s.Home, job, api.ConditionRunning, api.ReasonTraining)
+	history := kit.Record[*trainerv1.TrainJob](&trainerv1.TrainJobList{}, s.Name, s.Home)
 
 	const reports = 600
 	began, pace := time.Now(), time.NewTicker(time.Second/50)
@@ -157,6 +157,6 @@ func floodOfReports(ctx context.Context, s *site) {
 	took := time.Since(began)
 	Eventually(history.Changes).Should(ContainElement(HaveField("Object", atStep(reports))))
 	writes := len(history.Changes()) - 1
-	AddReportEntry("writes on "+s.home.Name, fmt.Sprintf("%d for %d reports in %.1f s", writes, reports, took.Seconds()))
+	AddReportEntry("writes on "+s.Home.Name, fmt.Sprintf("%d for %d reports in %.1f s", writes, reports, took.Seconds()))
 	Expect(writes).To(BeNumerically("<=", int(took/diagnosis.ReportDelay)+3))
 }

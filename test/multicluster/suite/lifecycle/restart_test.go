@@ -44,22 +44,22 @@ var _ = It("catches up after a restart, and adopts what Trainer left", func(ctx 
 	}
 	add(newSites("adoption")[1], adoption)
 
-	together(before)
+	kit.Together(before...)
 	startHub, startWorker := kit.StopFor(f.Hub.Controller()), kit.StopFor(worker.Controller())
-	together(during)
-	together([]func(){func() { startHub(ctx) }, func() { startWorker(ctx) }})
-	together(after)
+	kit.Together(during...)
+	kit.Together(func() { startHub(ctx) }, func() { startWorker(ctx) })
+	kit.Together(after...)
 })
 
 var _ = It("leaves Pending and Running off standalone jobs for the Kubeflow SDK", func(ctx SpecContext) {
 	Expect(worker.Controller().Restart(ctx, "--sdk-status=true")).To(Succeed())
 	DeferCleanup(func(ctx SpecContext) error { return worker.Controller().Restart(ctx) })
 	sideBySide(ctx, map[string]scenario{"--sdk-status": func(ctx context.Context, s *site) {
-		history := kit.Record[*trainerv1.TrainJob](&trainerv1.TrainJobList{}, s.namespace, s.home)
-		job := s.submit(ctx, "job")
+		history := kit.Record[*trainerv1.TrainJob](&trainerv1.TrainJobList{}, s.Name, s.Home)
+		job := s.Submit(ctx, "job")
 		trainerIn(ctx, runningPod(ctx, job)).report(ctx, 5, 1)
 		if s.isHub() {
-			kit.Await(ctx, s.home, job, api.ConditionRunning, api.ReasonTraining)
+			kit.Await(ctx, s.Home, job, api.ConditionRunning, api.ReasonTraining)
 		} else {
 			Eventually(history.Changes).Should(ContainElement(HaveField("Object", atStep(1))))
 			Expect(history.Changes()).To(HaveEach(HaveField("Object.Status.Conditions", BeEmpty())))
@@ -70,8 +70,8 @@ var _ = It("leaves Pending and Running off standalone jobs for the Kubeflow SDK"
 })
 
 func overdueClocks(ctx context.Context, s *site) (during, after func()) {
-	late, expired, kept := s.submit(ctx, "late", kit.Deadline(hour)), s.submit(ctx, "expired", quick, kit.TTL(hour)), s.submit(ctx, "kept", quick, kit.TTL(hour))
-	done := s.submit(ctx, "done", kit.Deadline(hour))
+	late, expired, kept := s.Submit(ctx, "late", kit.Deadline(hour)), s.Submit(ctx, "expired", quick, kit.TTL(hour)), s.Submit(ctx, "kept", quick, kit.TTL(hour))
+	done := s.Submit(ctx, "done", kit.Deadline(hour))
 	late, expired, kept, done = s.running(ctx, late), s.complete(ctx, expired), s.complete(ctx, kept), s.running(ctx, done)
 	if s.isHub() {
 		Expect(kit.Get[trainerv1.TrainJob](ctx, worker, late).Spec.ActiveDeadlineSeconds).To(BeZero())
@@ -99,9 +99,9 @@ func withoutSnapshots(ctx context.Context, s *site) (during, after func()) {
 	var unfinished, finished, explicit *trainerv1.TrainJob
 	during = func() {
 		longAgo := completedAt(time.Now().Add(-time.Hour))
-		unfinished = s.setStatus(ctx, s.submit(ctx, "unfinished", runtime, kit.TTL(hour)), backdate)
-		finished = s.setStatus(ctx, s.submit(ctx, "finished", runtime), longAgo)
-		explicit = s.setStatus(ctx, s.submit(ctx, "explicit", runtime, kit.TTL(60)), longAgo)
+		unfinished = s.setStatus(ctx, s.Submit(ctx, "unfinished", runtime, kit.TTL(hour)), backdate)
+		finished = s.setStatus(ctx, s.Submit(ctx, "finished", runtime), longAgo)
+		explicit = s.setStatus(ctx, s.Submit(ctx, "explicit", runtime, kit.TTL(60)), longAgo)
 	}
 	return during, func() {
 		s.overdue(ctx, unfinished, "runPolicy")
@@ -109,7 +109,7 @@ func withoutSnapshots(ctx context.Context, s *site) (during, after func()) {
 		s.stays(ctx, 2*time.Second, finished)
 		var snapshots []bool
 		for _, job := range []*trainerv1.TrainJob{unfinished, finished} {
-			snapshots = append(snapshots, kit.Exists[corev1.ConfigMap](ctx, s.home, &corev1.ConfigMap{ObjectMeta: s.meta(job.Name + "-runtime-snapshot")}))
+			snapshots = append(snapshots, kit.Exists[corev1.ConfigMap](ctx, s.Home, &corev1.ConfigMap{ObjectMeta: s.meta(job.Name + "-runtime-snapshot")}))
 		}
 		Expect(snapshots).To(Equal([]bool{true, false}))
 		Expect(kit.Exists[jobset.JobSet](ctx, worker, finished)).To(BeFalse())
@@ -140,13 +140,13 @@ type legacy struct {
 }
 
 func (s *site) leftByTrainer(ctx context.Context, name string, deadline int64, conditions ...metav1.Condition) legacy {
-	runtime := s.newRuntime(ctx, "legacy")
+	runtime := s.NewRuntime(ctx, "legacy")
 	runtime.Spec.Template.Spec.TTLSecondsAfterFinished = new(int32(hour))
 	node := nodeJob(&runtime.Spec)
 	node.TTLSecondsAfterFinished, node.ActiveDeadlineSeconds, node.Template.Spec.ActiveDeadlineSeconds = new(int32(hour)), new(int64(hour)), new(int64(hour))
 	node.Template.Spec.Containers[0].Env = []corev1.EnvVar{{Name: fleet.EnvRunSeconds, Value: "3600"}}
 
-	job := s.setStatus(ctx, s.submit(ctx, name, uses(runtime.Name), kit.Deadline(deadline)), func(job *trainerv1.TrainJob) { job.Status.Conditions = conditions })
+	job := s.setStatus(ctx, s.Submit(ctx, name, uses(runtime.Name), kit.Deadline(deadline)), func(job *trainerv1.TrainJob) { job.Status.Conditions = conditions })
 	set := &jobset.JobSet{ObjectMeta: s.meta(name), Spec: *runtime.Spec.Template.Spec.DeepCopy()}
 	set.OwnerReferences = controlledBy(job)
 	return legacy{job, kit.Create(ctx, worker, trainersSnapshot(job, runtime)), kit.Create(ctx, worker, set), runningPod(ctx, job)}

@@ -22,38 +22,32 @@ import (
 
 const hour = 3600
 
-// site is one scenario's namespace. Its jobs are submitted to home, and always run on the worker.
+// site is one scenario's namespace. Its jobs are submitted to Home, and always run on the worker.
 type site struct {
-	scenario  string
-	home      *fleet.Cluster
-	namespace string
+	scenario string
+	kit.Space
 }
 
-func (s *site) isHub() bool { return s.home == f.Hub }
+func (s *site) isHub() bool { return s.Home == f.Hub }
 
 func (s *site) meta(name string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Namespace: s.namespace, Name: name}
-}
-
-func (s *site) submit(ctx context.Context, name string, options ...kit.Option) *trainerv1.TrainJob {
-	GinkgoHelper()
-	return kit.Create(ctx, s.home, kit.Job(s.namespace, name, options...))
+	return metav1.ObjectMeta{Namespace: s.Name, Name: name}
 }
 
 func (s *site) running(ctx context.Context, job *trainerv1.TrainJob) *trainerv1.TrainJob {
 	GinkgoHelper()
-	return kit.Await(ctx, s.home, job, api.ConditionRunning, api.ReasonPodsReady)
+	return kit.Await(ctx, s.Home, job, api.ConditionRunning, api.ReasonPodsReady)
 }
 
 func (s *site) complete(ctx context.Context, job *trainerv1.TrainJob) *trainerv1.TrainJob {
 	GinkgoHelper()
-	return kit.Await(ctx, s.home, job, api.ConditionComplete, "")
+	return kit.Await(ctx, s.Home, job, api.ConditionComplete, "")
 }
 
 // pending waits for a reason, and for its event.
 func (s *site) pending(ctx context.Context, job *trainerv1.TrainJob, reason string, fragments ...string) *trainerv1.TrainJob {
 	GinkgoHelper()
-	job = kit.Await(ctx, s.home, job, api.ConditionPending, reason, fragments...)
+	job = kit.Await(ctx, s.Home, job, api.ConditionPending, reason, fragments...)
 	if reason == api.ReasonResourcesCreationFailed {
 		reason = api.EventResourcesCreationFailed
 	}
@@ -66,7 +60,7 @@ func (s *site) event(ctx context.Context, job *trainerv1.TrainJob, reason string
 	GinkgoHelper()
 	var events corev1.EventList
 	Eventually(func(g Gomega) {
-		g.Expect(s.home.Client.List(ctx, &events, client.InNamespace(s.namespace),
+		g.Expect(s.Home.Client.List(ctx, &events, client.InNamespace(s.Name),
 			client.MatchingFields{"involvedObject.uid": string(job.UID), "reason": reason})).To(Succeed())
 		g.Expect(events.Items).NotTo(BeEmpty(), "%s has no event %s", job.Name, reason)
 	}).Should(Succeed())
@@ -77,7 +71,7 @@ func (s *site) event(ctx context.Context, job *trainerv1.TrainJob, reason string
 // collected waits until nothing of a job is left in either cluster.
 func (s *site) collected(ctx context.Context, job *trainerv1.TrainJob) {
 	GinkgoHelper()
-	kit.AwaitGone[trainerv1.TrainJob](ctx, s.home, job)
+	kit.AwaitGone[trainerv1.TrainJob](ctx, s.Home, job)
 	kit.AwaitGone[trainerv1.TrainJob](ctx, worker, job)
 	s.stopped(ctx, job)
 }
@@ -93,7 +87,7 @@ func (s *site) stays(ctx context.Context, duration time.Duration, jobs ...*train
 	GinkgoHelper()
 	Consistently(func(g Gomega) {
 		for _, job := range jobs {
-			now := kit.Get[trainerv1.TrainJob](ctx, s.home, job)
+			now := kit.Get[trainerv1.TrainJob](ctx, s.Home, job)
 			g.Expect(now.DeletionTimestamp).To(BeNil(), "%s is being deleted", job.Name)
 			g.Expect(lifecycle.Result(now)).To(Equal(lifecycle.Result(job)), "the result of %s", job.Name)
 		}
@@ -102,26 +96,19 @@ func (s *site) stays(ctx context.Context, duration time.Duration, jobs ...*train
 
 func (s *site) setStatus(ctx context.Context, job *trainerv1.TrainJob, change func(*trainerv1.TrainJob)) *trainerv1.TrainJob {
 	GinkgoHelper()
-	before := kit.Get[trainerv1.TrainJob](ctx, s.home, job)
+	before := kit.Get[trainerv1.TrainJob](ctx, s.Home, job)
 	after := before.DeepCopy()
 	change(after)
-	Expect(s.home.Client.Status().Patch(ctx, after, client.MergeFrom(before))).To(Succeed())
+	Expect(s.Home.Client.Status().Patch(ctx, after, client.MergeFrom(before))).To(Succeed())
 	return after
-}
-
-// newRuntime returns the fleet's runtime as a TrainingRuntime of this site, not yet created.
-func (s *site) newRuntime(ctx context.Context, name string) *trainerv1.TrainingRuntime {
-	GinkgoHelper()
-	stock := kit.Get[trainerv1.ClusterTrainingRuntime](ctx, s.home, &trainerv1.ClusterTrainingRuntime{ObjectMeta: metav1.ObjectMeta{Name: fleet.RuntimeName}})
-	return &trainerv1.TrainingRuntime{ObjectMeta: s.meta(name), Spec: stock.Spec}
 }
 
 // runtime creates a changed copy of the fleet's runtime, and returns the option that uses it.
 func (s *site) runtime(ctx context.Context, name string, change func(*trainerv1.TrainingRuntimeSpec)) kit.Option {
 	GinkgoHelper()
-	runtime := s.newRuntime(ctx, name)
+	runtime := s.NewRuntime(ctx, name)
 	change(&runtime.Spec)
-	kit.Create(ctx, s.home, runtime)
+	kit.Create(ctx, s.Home, runtime)
 	return uses(name)
 }
 
@@ -139,7 +126,7 @@ func runPolicy(ttl *int32, deadline *int64) func(*trainerv1.TrainingRuntimeSpec)
 
 func (s *site) labelNamespace(ctx context.Context, cluster *fleet.Cluster, key, value string) {
 	GinkgoHelper()
-	kit.Edit(ctx, cluster, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}, func(namespace *corev1.Namespace) {
+	kit.Edit(ctx, cluster, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Name}}, func(namespace *corev1.Namespace) {
 		metav1.SetMetaDataLabel(&namespace.ObjectMeta, key, value)
 	})
 }
@@ -147,9 +134,9 @@ func (s *site) labelNamespace(ctx context.Context, cluster *fleet.Cluster, key, 
 // uncheck turns Trainyard's validation off in this site.
 func (s *site) uncheck(ctx context.Context) {
 	GinkgoHelper()
-	s.labelNamespace(ctx, s.home, labelUnchecked, "true")
+	s.labelNamespace(ctx, s.Home, labelUnchecked, "true")
 	Eventually(func() error {
-		return s.home.Client.Create(ctx, kit.Job(s.namespace, "probe", kit.Annotation(api.AnnotationReschedule, "maybe")), client.DryRunAll)
+		return s.Home.Client.Create(ctx, kit.Job(s.Name, "probe", kit.Annotation(api.AnnotationReschedule, "maybe")), client.DryRunAll)
 	}).Should(Succeed())
 }
 

@@ -5,7 +5,6 @@ package lifecycle
 import (
 	"context"
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -23,10 +22,6 @@ import (
 
 // labelUnchecked marks the namespaces in which Trainyard's validating webhooks are off.
 const labelUnchecked = "example.com/unchecked"
-
-// maxAtOnce keeps a busy machine from starving every scenario at once, as JobSet's controller
-// takes one JobSet at a time.
-const maxAtOnce = 8
 
 var (
 	f          *fleet.Fleet
@@ -74,12 +69,12 @@ func sideBySide(ctx context.Context, scenarios map[string]scenario) {
 			}))
 		}
 	}
-	together(plays)
+	kit.Together(plays...)
 }
 
 func newSites(scenario string) (sites []*site) {
 	for _, home := range []*fleet.Cluster{f.Hub, worker} {
-		sites = append(sites, &site{scenario: scenario, home: home, namespace: fmt.Sprintf("%s-%d", home.Name, namespaces.Add(1))})
+		sites = append(sites, &site{scenario: scenario, Space: kit.Space{Home: home, Name: fmt.Sprintf("%s-%d", home.Name, namespaces.Add(1))}})
 	}
 	return sites
 }
@@ -90,8 +85,8 @@ func (s *site) step(do func()) func() {
 		passed := false
 		defer func() {
 			if !passed {
-				listing, _ := s.home.Kubectl(context.Background(), "get", "trainjobs", "-n", s.namespace, "-o", "wide")
-				GinkgoWriter.Printf("SCENARIO %q failed in %s:\n%s\n", s.scenario, s.namespace, listing)
+				listing, _ := s.Home.Kubectl(context.Background(), "get", "trainjobs", "-n", s.Name, "-o", "wide")
+				GinkgoWriter.Printf("SCENARIO %q failed in %s:\n%s\n", s.scenario, s.Name, listing)
 			}
 		}()
 		do()
@@ -99,27 +94,13 @@ func (s *site) step(do func()) func() {
 	}
 }
 
-func together(steps []func()) {
-	var running sync.WaitGroup
-	turns := make(chan struct{}, maxAtOnce)
-	for _, step := range steps {
-		turns <- struct{}{}
-		running.Go(func() {
-			defer func() { <-turns }()
-			defer GinkgoRecover()
-			step()
-		})
-	}
-	running.Wait()
-}
-
 func (s *site) open(ctx context.Context) {
-	Expect(worker.CreateNamespace(ctx, s.namespace)).To(Succeed())
+	Expect(worker.CreateNamespace(ctx, s.Name)).To(Succeed())
 	if s.isHub() {
-		Expect(f.Hub.CreateNamespace(ctx, s.namespace)).To(Succeed())
+		Expect(f.Hub.CreateNamespace(ctx, s.Name)).To(Succeed())
 	}
 }
 
 func (s *site) close(ctx context.Context) {
-	Expect(s.home.Client.DeleteAllOf(ctx, &trainerv1.TrainJob{}, client.InNamespace(s.namespace))).To(Succeed())
+	Expect(s.Home.Client.DeleteAllOf(ctx, &trainerv1.TrainJob{}, client.InNamespace(s.Name))).To(Succeed())
 }

@@ -43,14 +43,14 @@ func (s *site) intercept(ctx context.Context, cluster *fleet.Cluster, operation 
 		}
 	}
 	configuration := kit.Create(ctx, cluster, &admissionregistrationv1.ValidatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{Name: s.namespace},
+		ObjectMeta: metav1.ObjectMeta{Name: s.Name},
 		Webhooks: []admissionregistrationv1.ValidatingWebhook{{
 			Name: "policy.example.com", AdmissionReviewVersions: []string{"v1"},
 			SideEffects: new(admissionregistrationv1.SideEffectClassNone), TimeoutSeconds: new(int32(30)),
 			ClientConfig: admissionregistrationv1.WebhookClientConfig{
 				URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
 			},
-			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: s.namespace}},
+			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: s.Name}},
 			Rules:             []admissionregistrationv1.RuleWithOperations{rule(operation, resource), rule(admissionregistrationv1.Create, "limitranges")},
 		}},
 	})
