@@ -50,6 +50,10 @@ func (c *Controller) writeStatus(ctx context.Context, before *trainerv1.TrainJob
 	if err := c.status.Write(ctx, before, job); err != nil {
 		return nil, err
 	}
+	// The adoption would otherwise be recorded again without end.
+	if job.Status.AdoptedUID != status.AdoptedUID {
+		return nil, errors.New("the TrainJob CRD lacks status.adoptedUID; upgrade it with the hub chart")
+	}
 	if copyChanged && lifecycle.IsPlaced(before) {
 		statusLatency.Observe(c.clock.Since(changedAt.(time.Time)).Seconds())
 	}

@@ -213,6 +213,7 @@ func TestAMoveKeepsItsRoomOnlyWhileItMakesHeadway(t *testing.T) {
 		want    Booking
 	}{
 		"a move under way":            {given(offered(59 * time.Second)), Booking{Room: true, Line: true}},
+		"one that waits for a slot":   {given(offered(59*time.Second), confirmed, fails("ReadLive", ErrBusy)), Booking{Room: true, Line: true}},
 		"one that has taken too long": {given(offered(time.Minute)), Booking{Room: true}},
 		"a worker that is cut off":    {given(offered(0), cutOff), Booking{Room: true}},
 		"a controller that is down":   {given(offered(0), silentFor(time.Second)), Booking{Room: true}},
@@ -238,17 +239,18 @@ func TestSweepingAndCollecting(t *testing.T) {
 	}
 	second := has(copyOn("west", "x", 1, api.HoldDispatch))
 	check(t, map[string]expectation{
-		"a copy whose job is gone":             {given(gone), "CheckJob Delete(copy)", "", ""},
-		"unless that is old news":              {given(gone, fails("CheckJob", ErrStale)), "CheckJob", "", ""},
-		"or it is another hub's":               {given(gone, func(s *scene) { marked(s.Copies[0], "other", "job") }), "", "", ""},
-		"or is going already":                  {given(gone, deleting), "", "", ""},
-		"one failure does not spare the next":  {given(gone, second, fails("Delete(copy)", errRefused)), "CheckJob Delete(copy) Delete(x)", "", ""},
-		"a second copy of the attempt":         {given(second), "Supply Record(east) Delete(x)", starting, ""},
-		"even if the status cannot be written": {given(second, fails("Record(east)", errRefused)), "Supply Record(east) CheckJob Delete(x)", "", ""},
-		"not a copy of a later attempt":        {given(has(copyOn("west", "x", 2, api.HoldDispatch))), "Supply", starting, ""},
-		"a copy of an attempt that is over":    {given(between), "Record(attempt-2) Delete(copy)", api.ReasonSuspended, ""},
-		"not that of a job that ended itself":  {given(ended("FailedJobs")), "", "FailedJobs", ""},
-		"but on a cluster removed by force":    {given(ended("FailedJobs"), forced), "CheckJob Delete(copy)", "FailedJobs", ""},
+		"a copy whose job is gone":                 {given(gone), "CheckJob Delete(copy)", "", ""},
+		"unless that is old news":                  {given(gone, fails("CheckJob", ErrStale)), "CheckJob", "", ""},
+		"or it is another hub's":                   {given(gone, func(s *scene) { marked(s.Copies[0], "other", "job") }), "", "", ""},
+		"or is going already":                      {given(gone, deleting), "", "", ""},
+		"one failure does not spare the next":      {given(gone, second, fails("Delete(copy)", errRefused)), "CheckJob Delete(copy) Delete(x)", "", ""},
+		"a second copy of the attempt":             {given(second), "Supply Record(east) Delete(x)", starting, ""},
+		"even if the status cannot be written":     {given(second, fails("Record(east)", errRefused)), "Supply Record(east) CheckJob Delete(x)", "", ""},
+		"not the one that a restored status names": {given(func(s *scene) { s.Job.UID = "restored" }), "Supply", starting, ""},
+		"not a copy of a later attempt":            {given(has(copyOn("west", "x", 2, api.HoldDispatch))), "Supply", starting, ""},
+		"a copy of an attempt that is over":        {given(between), "Record(attempt-2) Delete(copy)", api.ReasonSuspended, ""},
+		"not that of a job that ended itself":      {given(ended("FailedJobs")), "", "FailedJobs", ""},
+		"but on a cluster removed by force":        {given(ended("FailedJobs"), forced), "CheckJob Delete(copy)", "FailedJobs", ""},
 
 		"a job is kept until its TTL":    {given(ended("FailedJobs"), ttl(61*time.Second)), "", "FailedJobs", ""},
 		"and gets its last report first": {given(ended("FailedJobs"), ttl(time.Minute), lastReport), "Record(result) Collect", "FailedJobs", ""},

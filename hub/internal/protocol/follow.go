@@ -20,6 +20,7 @@ func follow(in Input, p Plan) Plan {
 		p.Booking.Line = true
 		return p.take(nil)
 	}
+	p.Booking.Line = p.Status.Placement.Move != nil && keepsOffer(in, w, &p.alarm)
 	job := in.jobWith(p.Status)
 	if c.TrainJob != nil {
 		jobsync.FoldDetails(job, c.TrainJob)

@@ -89,7 +89,7 @@ func departOnceGone(in Input, p Plan, set JobSet) Plan {
 		return depart(in, p, placed.Move.Reason, placed.Move.Message)
 	}
 	p.alarm.In(remainsRecheck)
-	return keepOffer(in, p).settle(lifecycle.Pending(api.ReasonRestarting, fmt.Sprintf(
+	return p.settle(lifecycle.Pending(api.ReasonRestarting, fmt.Sprintf(
 		"waiting for the JobSet and pods of attempt %d to be gone from %s: %s", placed.Attempt, placed.Cluster, placed.Move.Message)))
 }
 

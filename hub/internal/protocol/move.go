@@ -34,7 +34,6 @@ func move(in Input, p Plan) Plan {
 	intent, execution := *placed.Move, lifecycle.ExecutionOf(c.TrainJob)
 	stopped := jobsync.MarksOf(c.TrainJob).Hold == intent.Token && execution.StoppedFor == intent.Token
 	confirmed := stopped || intent.Confirmed && lifecycle.MayReschedule(placed)
-	p = keepOffer(in, p)
 	p.state = moving(placed, intent)
 	switch {
 	case c.DeletionTimestamp != nil:
@@ -120,11 +119,10 @@ func waitingSince(status trainerv1.TrainJobStatus, now time.Time) time.Time {
 	return since
 }
 
-// keepOffer keeps the room that a job is moving to, but only while the move makes headway.
-func keepOffer(in Input, p Plan) Plan {
-	w, _ := in.recorded()
-	p.Booking.Line = w.ready() && !in.suspended() && !p.alarm.Passed(in.Memory.offeredAt.Add(in.Info.GracePeriod+moveTime))
-	return p
+// keepsOffer tells whether a job that is moving may keep the room that it is moving to, which is
+// only while the move makes headway.
+func keepsOffer(in Input, w Worker, alarm *lifecycle.Alarm) bool {
+	return w.ready() && !in.suspended() && !alarm.Passed(in.Memory.offeredAt.Add(in.Info.GracePeriod+moveTime))
 }
 
 func intendMove(in Input, p Plan, reason, message string) Plan {

@@ -25,16 +25,19 @@ func isStray(in Input, c Copy) bool {
 	switch job, marks := in.Job, jobsync.MarksOf(c.TrainJob); {
 	case marks.Hub != in.Info.Hub, job != nil && awaitsAdoption(job):
 		return false
-	case job == nil || job.UID != marks.Job:
+	case job == nil:
 		return true
-	case !lifecycle.IsPlaced(job):
-		return marks.Attempt < attemptOf(job.Status) || lifecycle.Finished(job)
-	case job.Status.Placement.CopyUID != c.UID:
+	case lifecycle.IsPlaced(job) && job.Status.Placement.CopyUID == c.UID:
+		state := lifecycle.Current(job)
+		return state.Is(api.ConditionFailed, api.ReasonDeadlineExceeded) || state.Is(api.ConditionFailed, api.ReasonWorkerLost) ||
+			state.Final() && in.worker(c.Cluster).Forced
+	case job.UID != marks.Job:
+		return true
+	case lifecycle.IsPlaced(job):
 		return marks.Attempt <= attemptOf(job.Status)
+	default:
+		return marks.Attempt < attemptOf(job.Status) || lifecycle.Finished(job)
 	}
-	state := lifecycle.Current(in.Job)
-	return state.Is(api.ConditionFailed, api.ReasonDeadlineExceeded) || state.Is(api.ConditionFailed, api.ReasonWorkerLost) ||
-		state.Final() && in.worker(c.Cluster).Forced
 }
 
 func deletionOf(in Input, c Copy) *Outcome {

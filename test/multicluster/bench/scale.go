@@ -8,7 +8,6 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	"github.com/trainyard-dev/trainyard/test/multicluster/bench/driver"
-	"github.com/trainyard-dev/trainyard/test/multicluster/bench/meter"
 	"github.com/trainyard-dev/trainyard/test/multicluster/bench/report"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 	"github.com/trainyard-dev/trainyard/test/multicluster/steps"
