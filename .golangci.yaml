@@ -3,7 +3,7 @@ version: "2"
 run:
   timeout: 20m
   # Tests that stay out of `make test` are linted too.
-  build-tags: [e2e, chaos]
+  build-tags: [e2e, chaos, upgrade]
 
 linters:
   default: standard
@@ -24,6 +24,7 @@ linters:
         api:
           list-mode: lax
           files: ["${config-path}/api/**"]
+          allow: [github.com/trainyard-dev/trainyard/internal/safejson]
           deny:
             - {pkg: github.com/trainyard-dev/trainyard/internal, desc: &direction imports run one way (see CONTRIBUTING.md)}
             - {pkg: github.com/trainyard-dev/trainyard/sync, desc: *direction}

@@ -24,6 +24,7 @@ const (
 	ReasonContainerConfigError    = "ContainerConfigError"
 	ReasonResourcesCreationFailed = "ResourcesCreationFailed"
 	ReasonRestarting              = "Restarting"
+	ReasonRecovering              = "Recovering"
 )
 
 // Reasons of Running. With WorkerUnreachable its status is Unknown.
@@ -90,4 +91,7 @@ const (
 	ReasonDuplicateCluster   = "DuplicateCluster"
 	ReasonIdentityChanged    = "IdentityChanged"
 	ReasonCopiesRemain       = "CopiesRemain"
+	ReasonControllerStalled  = "ControllerStalled"
+	// ReasonSuperseded is also a reason of Pending, for a job whose run another hub has taken over.
+	ReasonSuperseded = "Superseded"
 )

@@ -27,6 +27,8 @@ const (
 	AnnotationForceDelete = Prefix + "force-delete"
 	// LabelRestoreName is Velero's mark on what it restores. A job with it looks for its run before it starts.
 	LabelRestoreName = "velero.io/restore-name"
+	// LabelRestore is the same mark of kubectl trainyard restore.
+	LabelRestore = Prefix + "restore"
 )
 
 // Marks that only the hub may put on objects in a worker.
@@ -44,6 +46,10 @@ const (
 	AnnotationFenceAfter = Prefix + "fence-after"
 	// LabelRuntimeDigest marks the immutable TrainingRuntime that the hub writes for its copies.
 	LabelRuntimeDigest = Prefix + "runtime-digest"
+	// AnnotationSharedOwners lists the owners of the propagated objects that a copy may use.
+	AnnotationSharedOwners = Prefix + "shared-owners"
+	// AnnotationSupersededBy, on a hub's Lease, names the hub that has taken its runs over.
+	AnnotationSupersededBy = Prefix + "superseded-by"
 )
 
 // Tokens of AnnotationHold.
@@ -70,6 +76,10 @@ const (
 	AnnotationDeactivated = Prefix + "deactivated"
 	// AnnotationState, on a job's event, is the type of the condition that the event announces.
 	AnnotationState = Prefix + "state"
+	// LabelSharedOwner marks the empty ConfigMap that owns a propagated object on a worker.
+	LabelSharedOwner = Prefix + "shared-owner"
+	// SharedOwnerInUse and SharedOwnerUnused are its values. The worker sets the second before it deletes one.
+	SharedOwnerInUse, SharedOwnerUnused = "in-use", "unused"
 	// FinalizerCopies keeps a WorkerCluster until the hub has no copy left there.
 	FinalizerCopies = Prefix + "copies"
 )

@@ -41,7 +41,7 @@ Run it again to add namespaces or labels. Each run replaces the token.`,
 	flags.StringVar(&request.Address.ProxyURL, "proxy-url", "", "A proxy through which the hub reaches the worker")
 	caFile := flags.String("server-ca", "", "A PEM file with the CA of --server, if it is not the worker's own")
 	labels := flags.StringSlice("label", nil, "A label for cluster selectors, as key=value; may be repeated")
-	flags.StringVar(&request.HubNamespace, "hub-namespace", "", "The namespace of the hub chart (default: found)")
+	addHubNamespace(command, &request.HubNamespace)
 	flags.StringVar(&request.WorkerNamespace, "worker-namespace", "", "With --dry-run, the namespace of the worker chart (default "+api.DefaultNamespace+")")
 	timeout := addTimeout(command, 2*time.Minute, "How long to wait for Ready")
 	dryRun := addDryRun(command, "Contact no cluster, and print manifests without a credential")

@@ -77,6 +77,7 @@ func newRoot(s *session) *cobra.Command {
 
 	addGroup(root, "Jobs", newDescribe(s), newLogs(s), newWatch(s), newSuspend(s), newResume(s), newTTL(s))
 	addGroup(root, "Clusters", newClusters(s), newJoin(s), newCordon(s), newUncordon(s), newDrain(s), newLeave(s))
+	addGroup(root, "Recovery", newBackup(s), newRestore(s), newRecovery(s))
 	return root
 }
 

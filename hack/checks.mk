@@ -17,6 +17,10 @@ $(RELEASE_DIR):
 release-programs: $(RELEASE_DIR)
 	$(MAKE) --no-print-directory -C $(RELEASE_DIR) VERSION=$(LAST_RELEASE) bin/hub bin/worker
 
+.PHONY: release-dist
+release-dist: $(RELEASE_DIR)
+	$(MAKE) --no-print-directory -C $(RELEASE_DIR) VERSION=$(LAST_RELEASE) ARCHES="$$(go env GOARCH)" dist
+
 .PHONY: apidiff
 apidiff: $(RELEASE_DIR) ## Fail if the Go API breaks programs written against the last release.
 	hack/apidiff.sh "$$(go -C hack/tools/apidiff tool -n apidiff)" $(RELEASE_DIR)
@@ -37,3 +41,20 @@ test-model: ## Play a million seeded histories of the protocol. make test plays 
 .PHONY: test-harness
 test-harness: ## Test the local fleet itself.
 	$(MAKE) --no-print-directory test-fleet SUITES=./test/multicluster/fleet
+
+.PHONY: test-upgrade
+test-upgrade: build tools release-programs ## Upgrade a busy local fleet from the last release, hub first and then workers first.
+	go test -tags upgrade -ldflags '-s -w' -count 1 -timeout 30m ./test/multicluster/suite/upgrade -release '$(CURDIR)/$(RELEASE_DIR)'
+
+.PHONY: vet-upgrade
+vet: vet-upgrade
+vet-upgrade:
+	go vet -tags upgrade ./test/multicluster/suite/upgrade
+
+FUZZTIME ?= 5m
+FUZZ := $(addprefix fuzz-,internal/admission internal/render hub/placement hub/clusters sync)
+
+.PHONY: fuzz $(FUZZ)
+fuzz: $(FUZZ) ## Fuzz admission, rendering, demand, the report and annotations, each for FUZZTIME.
+$(FUZZ): fuzz-%:
+	go test -ldflags '-s -w' -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 10x ./$*

@@ -15,5 +15,5 @@ for side in hub worker; do
   cp "$work"/crds/trainer.kubeflow.org_*.yaml "$files/crds"
   "$CONTROLLER_GEN" rbac:roleName="trainyard-$side" paths="./$side" output:rbac:dir="$files/rbac"
 done
-cp "$work/crds/trainyard.dev_workerclusters.yaml" charts/hub/files/crds
+cp "$work"/crds/trainyard.dev_{workerclusters,recoveries}.yaml charts/hub/files/crds
 cp "$work/crds/trainyard.dev_workerreports.yaml" charts/worker/files/crds

@@ -19,6 +19,7 @@ import (
 	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/clusters"
 	"github.com/trainyard-dev/trainyard/hub/dispatch"
+	"github.com/trainyard-dev/trainyard/hub/internal/recovery"
 	"github.com/trainyard-dev/trainyard/hub/logs"
 	"github.com/trainyard-dev/trainyard/internal/admission"
 	"github.com/trainyard-dev/trainyard/internal/operator"
@@ -69,7 +70,9 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 		Client: p.GetClient(), Live: p.GetAPIReader(), Renderer: renderer,
 		Fleet: fleet, Kueue: kueue, FenceMargin: o.FenceMargin,
 	}
+	p.AddChecks(dispatcher.Check)
 	if err := errors.Join(
+		(&recovery.Controller{Client: p.GetClient(), Fleet: fleet}).Setup(p),
 		(&clusters.Controller{Client: p.GetClient(), Fleet: fleet}).Setup(ctx, p),
 		dispatcher.Setup(ctx, mgr),
 		metrics.Registry.Register(fleet),

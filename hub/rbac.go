@@ -6,7 +6,7 @@ package hub
 // +kubebuilder:rbac:groups=trainer.kubeflow.org,resources=trainjobs,verbs=get;list;watch;delete
 // +kubebuilder:rbac:groups=trainer.kubeflow.org,resources=trainjobs/status;trainjobs/finalizers,verbs=update
 // +kubebuilder:rbac:groups=trainer.kubeflow.org,resources=trainingruntimes;clustertrainingruntimes,verbs=get;list;watch
-// +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;list;watch;create;delete
+// +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;list;watch;create;update;delete
 // +kubebuilder:rbac:groups="",resources=events,verbs=create;patch
 
 // The fleet, and what placement and propagation read. RBAC cannot select Secrets by label.
@@ -15,6 +15,11 @@ package hub
 // +kubebuilder:rbac:groups="",resources=namespaces;secrets,verbs=get;list;watch
 // +kubebuilder:rbac:groups=scheduling.k8s.io,resources=priorityclasses,verbs=get;list;watch
 // +kubebuilder:rbac:groups=kueue.x-k8s.io,resources=workloads;workloadpriorityclasses,verbs=list;watch
+
+// Recovery, in which an administrator can have a run brought back as a job.
+// +kubebuilder:rbac:groups=trainyard.dev,resources=recoveries,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=trainyard.dev,resources=recoveries/status,verbs=update
+// +kubebuilder:rbac:groups=trainer.kubeflow.org,resources=trainjobs;trainingruntimes,verbs=create
 
 // Leader election, and looking for another TrainJob controller.
 // +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,verbs=list

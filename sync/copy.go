@@ -53,6 +53,7 @@ type Target struct {
 func CopyOf(job *trainerv1.TrainJob, target Target) *trainerv1.TrainJob {
 	labels, annotations := Portable(job.Labels), Portable(job.Annotations)
 	labels[api.LabelHub] = string(target.Hub)
+	setOrDelete(labels, api.LabelRestore, job.Labels[api.LabelRestore])
 	setOrDelete(labels, kueueconstants.QueueLabel, target.DefaultQueue)
 	copyKueueLabels(job, labels)
 	// A Kueue that came later would stop a job that names a queue, and could never start it again.
@@ -91,13 +92,25 @@ func Follow(job, current *trainerv1.TrainJob, hold string, stallTimeout time.Dur
 	}
 	changed := !maps.Equal(next.Labels, current.Labels) || !maps.Equal(next.Annotations, current.Annotations)
 
-	if wanted := patches.UserPatches(job); !patches.Same(wanted, patches.UserPatches(current)) {
+	if wanted := patches.UserPatches(job); job.Spec.Unreadable+current.Spec.Unreadable == "" && !patches.Same(wanted, patches.UserPatches(current)) {
 		if i := slices.IndexFunc(current.Spec.RuntimePatches, patches.IsKueue); i >= 0 {
 			wanted = append(wanted, current.Spec.RuntimePatches[i])
 		}
 		next.Spec.RuntimePatches, changed = wanted, true
 	}
 	return &next, changed
+}
+
+// Claimed returns a copy with the marks of the job that takes it over.
+func Claimed(job, current *trainerv1.TrainJob, hub types.UID) *trainerv1.TrainJob {
+	next := *current
+	next.Labels, next.Annotations = maps.Clone(current.Labels), map[string]string{}
+	maps.Copy(next.Annotations, current.Annotations)
+	next.Labels[api.LabelHub], next.Annotations[api.AnnotationJobUID] = string(hub), string(job.UID)
+	for _, key := range lifecycle.RestoreLabels {
+		setOrDelete(next.Labels, key, job.Labels[key])
+	}
+	return &next
 }
 
 // SamePatches compares runtime patches but for their time, which each cluster's webhook stamps.

@@ -11,6 +11,9 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 )
 
+// longestFence is the limit of a WorkerCluster's lostAfter.
+const longestFence = 8760 * time.Hour
+
 // Marks are what the hub wrote on a copy. They are zero on any other job.
 type Marks struct {
 	Hub        types.UID
@@ -26,10 +29,13 @@ func MarksOf(job *trainerv1.TrainJob) Marks {
 	if hub == "" {
 		return Marks{}
 	}
-	// Only the hub can write these, and a value that does not parse reads as unset.
-	attempt, _ := strconv.ParseInt(job.Annotations[api.AnnotationAttempt], 10, 32)
+	// A value that does not parse reads as unset.
+	attempt, err := strconv.ParseUint(job.Annotations[api.AnnotationAttempt], 10, 31)
+	if err != nil {
+		attempt = 0
+	}
 	fenceAfter, _ := time.ParseDuration(job.Annotations[api.AnnotationFenceAfter])
-	return Marks{types.UID(hub), types.UID(job.Annotations[api.AnnotationJobUID]), int32(attempt), job.Annotations[api.AnnotationHold], fenceAfter}
+	return Marks{types.UID(hub), types.UID(job.Annotations[api.AnnotationJobUID]), int32(attempt), job.Annotations[api.AnnotationHold], min(max(fenceAfter, 0), longestFence)}
 }
 
 // HeldForMove tells whether the hub wants to move the job.

@@ -8,12 +8,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/fields"
-	resourcehelper "k8s.io/component-helpers/resource"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
 	"github.com/trainyard-dev/trainyard/api"
+	"github.com/trainyard-dev/trainyard/internal/resources"
 	"github.com/trainyard-dev/trainyard/internal/watch"
 )
 
@@ -37,7 +37,7 @@ func jobSetCache() cache.Options {
 
 // trimPod keeps what a pod asks of its node and, for a JobSet's pod, how it is doing.
 func trimPod(pod *corev1.Pod) {
-	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
+	requests := resources.OfPod(&pod.Spec)
 	pod.Annotations = nil
 	pod.Spec = corev1.PodSpec{NodeName: pod.Spec.NodeName, Containers: []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: requests}}}}
 	if pod.Labels[jobset.JobSetUIDKey] == "" {

@@ -21,6 +21,7 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/render"
 	"github.com/trainyard-dev/trainyard/internal/watch"
 	"github.com/trainyard-dev/trainyard/worker/access"
+	"github.com/trainyard-dev/trainyard/worker/internal/shared"
 	"github.com/trainyard-dev/trainyard/worker/jobs"
 	"github.com/trainyard-dev/trainyard/worker/progress"
 	"github.com/trainyard-dev/trainyard/worker/report"
@@ -78,10 +79,15 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 	publisher := &report.Publisher{
 		Client: cached, Live: live, JobSets: jobSets, Kueue: kueue.Optional,
 		Namespace: o.Namespace, Interval: o.HeartbeatInterval, NewNamespaceLabels: newNamespaceLabels,
+		// Sooner than the probes, so that the hub learns the cause before a restart.
+		Check: func() error { return p.Check(p.HealthTimeout / 4) },
 	}
+	owners := &shared.Collector{Client: cached, Live: live}
+	p.AddChecks(jobController.Check, jobSets.Check, kueue.Check, owners.Check)
 	if err := errors.Join(
 		jobController.Setup(ctx, p),
 		publisher.Setup(ctx, p),
+		owners.Setup(ctx, p),
 		(&access.Controller{Client: cached, Namespace: o.Namespace}).Setup(p),
 		p.Add(&runtimes.Collector{Client: cached, Retention: o.RuntimeRetention}),
 	); err != nil {

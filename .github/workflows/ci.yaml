@@ -24,6 +24,7 @@ jobs:
           # make test, then the linters and the check for stale generated files.
           - {name: test, command: .ci/run}
           - {name: checks, command: make apidiff cover test-harness}
+          - {name: upgrade, command: make test-upgrade}
           - {name: race, command: make test-race}
           - {name: e2e, command: make e2e E2E_ENGINE=host}
     steps:

@@ -15,7 +15,7 @@ var GroupVersion = schema.GroupVersion{Group: "trainyard.dev", Version: "v1alpha
 
 // AddToScheme registers these kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &WorkerCluster{}, &WorkerClusterList{}, &WorkerReport{}, &WorkerReportList{})
+	scheme.AddKnownTypes(GroupVersion, &WorkerCluster{}, &WorkerClusterList{}, &WorkerReport{}, &WorkerReportList{}, &Recovery{}, &RecoveryList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -91,6 +91,9 @@ type WorkerClusterSpec struct {
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('1s') && duration(self) <= duration('8760h')",message="must be a duration from 1s to 8760h, such as 5m or 1h30m"
 	// +optional
 	LostAfter *metav1.Duration `json:"lostAfter,omitempty"`
+
+	// Unreadable says which stored value could not be decoded. The field that held it is left empty.
+	Unreadable string `json:"-"`
 }
 
 // Defaults of WorkerClusterSpec, as in its schema.

@@ -69,6 +69,14 @@ type WorkerReportStatus struct {
 	// +optional
 	JobSet bool `json:"jobSet"`
 
+	// sharedOwners is true if the worker removes the owners of propagated objects.
+	// +optional
+	SharedOwners bool `json:"sharedOwners,omitempty"`
+
+	// stalled says why the worker's controller makes no progress, if so.
+	// +optional
+	Stalled string `json:"stalled,omitempty"`
+
 	Room `json:",inline"`
 }
 
@@ -88,11 +96,20 @@ type Room struct {
 	// +optional
 	NodeShapes []NodeShape `json:"nodeShapes,omitempty"`
 
-	// omittedLabels are node labels left out of the shapes, because they tell single nodes apart.
+	// omittedLabels are node labels left out of the shapes, to keep those few and small.
 	// The hub leaves selectors on them to the worker's scheduler.
 	// +listType=atomic
 	// +optional
 	OmittedLabels []string `json:"omittedLabels,omitempty"`
+
+	// moreOmittedLabels is true if omittedLabels is cut short. Any label that no shape has may be one.
+	// +optional
+	MoreOmittedLabels bool `json:"moreOmittedLabels,omitempty"`
+
+	// omitted says, for people, what was left out to keep the report small.
+	// +listType=atomic
+	// +optional
+	Omitted []string `json:"omitted,omitempty"`
 
 	// counted holds the ShortUID of each copy whose pods all have nodes, and so are already taken
 	// out of the free figures. The hub subtracts its other jobs itself.

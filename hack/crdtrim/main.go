@@ -2,8 +2,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"log"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +14,8 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/trainyard-dev/trainyard/internal/safejson"
 )
 
 // describedDepth is how many levels of fields keep their descriptions. Deeper ones repeat the pod
@@ -76,6 +80,7 @@ func adjust(schema *apiextensionsv1.JSONSchemaProps, depth int) {
 	if depth > describedDepth {
 		schema.Description = ""
 	}
+	requireDecodable(schema)
 	// Kueue's module raises Volcano's past the version that Trainer v2.3 has, and with it a
 	// runtime's networkTopology would lose this default, and gain a field that excludes it.
 	if tier, found := schema.Properties["highestTierAllowed"]; found {
@@ -92,5 +97,17 @@ func adjust(schema *apiextensionsv1.JSONSchemaProps, depth int) {
 	}
 	if schema.AdditionalProperties != nil && schema.AdditionalProperties.Schema != nil {
 		adjust(schema.AdditionalProperties.Schema, depth)
+	}
+}
+
+// requireDecodable refuses what the schema would take and Go's types would not.
+func requireDecodable(schema *apiextensionsv1.JSONSchemaProps) {
+	switch {
+	case schema.XIntOrString && schema.Pattern != "":
+		schema.Pattern = safejson.QuantityPattern
+	case schema.XIntOrString || schema.Format == "int32":
+		schema.Minimum, schema.Maximum = cmp.Or(schema.Minimum, new(float64(math.MinInt32))), cmp.Or(schema.Maximum, new(float64(math.MaxInt32)))
+	case schema.Format == "date-time":
+		schema.Pattern = `^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$`
 	}
 }

@@ -1,6 +1,7 @@
 package clusters
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -25,7 +27,10 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/watch"
 )
 
-const syncTimeout = time.Minute
+const (
+	syncTimeout = time.Minute
+	syncPoll    = 20 * time.Millisecond
+)
 
 // Connection is a working link to a worker's API, with a cache of its copies.
 type Connection struct {
@@ -35,6 +40,7 @@ type Connection struct {
 
 	endpoint dial.Endpoint
 	cluster  cluster.Cluster
+	watches  *watch.Health
 	// session tells the worker that a hub has just connected, and waits for a heartbeat.
 	session string
 	// firstReport is the report as the handshake found it, which may be from a worker long dead.
@@ -49,6 +55,8 @@ type Connection struct {
 
 	// Runtimes notes, for the dispatcher, when each runtime was last seen on the worker.
 	Runtimes sync.Map
+	// Propagated notes likewise what was last sent of each Secret and ConfigMap.
+	Propagated sync.Map
 }
 
 // Redact removes the credential from text that the worker, or something in its place, has sent.
@@ -67,7 +75,8 @@ func (c *Connection) watchWorker(indexes *indexes) (err error) {
 				&trainerv1.TrainJob{}:  {Label: watch.HasLabel(api.LabelHub), Transform: watch.Trim(trimCopy)},
 				&yardv1.WorkerReport{}: {Field: fields.OneTermEqualSelector("metadata.name", yardv1.WorkerReportName), Transform: watch.Trim(clampReport)},
 			},
-			// A broken watch shows as missing heartbeats, which the connector reports with their cause.
+			NewInformer: c.watches.NewInformer,
+			// The connector reports a broken watch.
 			DefaultWatchErrorHandler: func(context.Context, *toolscache.Reflector, error) {},
 		}
 	})
@@ -75,10 +84,9 @@ func (c *Connection) watchWorker(indexes *indexes) (err error) {
 		return err
 	}
 	informers := c.cluster.GetCache()
-	if _, err := informers.GetInformer(c.ctx, &trainerv1.TrainJob{}); err != nil {
-		return err
-	}
-	if err := indexes.follow(c.ctx, informers); err != nil {
+	copies, copiesErr := informers.GetInformer(c.ctx, &trainerv1.TrainJob{})
+	reports, reportsErr := informers.GetInformer(c.ctx, &yardv1.WorkerReport{})
+	if err := errors.Join(copiesErr, reportsErr, indexes.follow(c.ctx, informers)); err != nil {
 		return err
 	}
 	if err := watch.OnChange(c.ctx, informers, &yardv1.WorkerReport{}, func(report *yardv1.WorkerReport) {
@@ -94,10 +102,14 @@ func (c *Connection) watchWorker(indexes *indexes) (err error) {
 	}()
 	ctx, cancel := context.WithTimeout(c.ctx, syncTimeout)
 	defer cancel()
-	if !informers.WaitForCacheSync(ctx) {
-		return errors.New("listing its jobs did not finish")
+	err = wait.PollUntilContextCancel(ctx, syncPoll, true, func(context.Context) (bool, error) {
+		watching, err := c.watches.Watching()
+		return watching && copies.HasSynced() && reports.HasSynced(), err
+	})
+	if ctx.Err() != nil {
+		return cmp.Or(c.watches.Check(0), errors.New("listing its jobs did not finish"))
 	}
-	return nil
+	return err
 }
 
 // trimCopy drops the bulk of a copy, which the hub never changes.

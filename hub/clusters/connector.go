@@ -73,7 +73,11 @@ func (n *connector) run(ctx context.Context, aware multicluster.Aware) {
 		case <-ticker.C():
 			if n.connection != nil {
 				n.connection.nudge()
-				n.checkSilence(ctx)
+				if err := n.connection.watches.Check(leastSilence); err != nil {
+					n.drop(ctx, n.connection.diagnose(err))
+				} else {
+					n.checkSilence(ctx)
+				}
 			}
 		}
 	}

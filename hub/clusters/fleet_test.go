@@ -1,6 +1,8 @@
 package clusters
 
 import (
+	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -159,4 +161,31 @@ func TestRoomReachesStatusAndMetrics(t *testing.T) {
 		values[family.GetName()] = family.Metric[0].Gauge.GetValue()
 	}
 	r.Expect(values).To(Equal(map[string]float64{"trainyard_cluster_ready": 1, "trainyard_cluster_capacity": 16, "trainyard_cluster_free": 6}))
+}
+
+func TestEveryBrokenWatchShowsInReady(t *testing.T) {
+	r := newRig(t)
+	r.connect()
+	for _, c := range []struct {
+		resource  string
+		onlyWatch bool
+		says      string
+	}{{"/trainjobs", false, ""}, {"/trainjobs", true, "watch of TrainJobs"}, {"/workerreports", true, "watch of WorkerReports"}} {
+		r.denied.Store(new(func(request *http.Request) bool {
+			return strings.HasSuffix(request.URL.Path, c.resource) && (!c.onlyWatch || request.URL.Query().Has("watch"))
+		}))
+		r.proxy.CloseClientConnections()
+		r.await("east", api.ConditionReady, api.ReasonForbidden, c.says, r.beating, r.ticking)
+		r.denied.Store(nil)
+		r.await("east", api.ConditionReady, api.ReasonConnected, "", r.beating, r.ticking)
+	}
+}
+
+func TestWhatAReportLacksOrAdmitsShowsInReady(t *testing.T) {
+	r := newRig(t)
+	r.connect()
+	r.report.Omitted = []string{"some node labels"}
+	r.await("east", api.ConditionReady, api.ReasonConnected, "leaves out some node labels", r.beating)
+	r.report.Stalled = "no reconcile has ended"
+	r.await("east", api.ConditionReady, api.ReasonControllerStalled, "no reconcile has ended", r.beating)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"time"
 
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -14,14 +13,14 @@ import (
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/internal/dial"
 	"github.com/trainyard-dev/trainyard/internal/requeue"
-	"github.com/trainyard-dev/trainyard/internal/text"
 	"github.com/trainyard-dev/trainyard/internal/version"
+	"github.com/trainyard-dev/trainyard/internal/watch"
 )
 
 // connect returns a connection whose worker is the right one and whose caches are full. Whatever
 // it opens, even with an error, ends with the context.
 func (n *connector) connect(ctx context.Context, from dial.Source) (c *Connection, err error) {
-	c = &Connection{ctx: ctx, session: string(uuid.NewUUID()), reported: requeue.NewSignal()}
+	c = &Connection{ctx: ctx, session: string(uuid.NewUUID()), reported: requeue.NewSignal(), watches: watch.NewHealth(n.fleet.clock)}
 	m := n.fleet.Member(n.name)
 	if m == nil {
 		return c, context.Canceled
@@ -46,7 +45,7 @@ func (n *connector) handshake(ctx context.Context, c *Connection) (err error) {
 	if err := checkProtocol(c.firstReport); err != nil {
 		return err
 	}
-	// An informer would retry a refusal in silence.
+	// Before the Lease is renewed: a hub that cannot see its copies must let them be fenced.
 	if err := c.Client.List(ctx, &trainerv1.TrainJobList{}, client.Limit(1)); err != nil {
 		return err
 	}
@@ -78,19 +77,3 @@ func checkProtocol(report *yardv1.WorkerReportStatus) error {
 	return &dial.Error{Reason: api.ReasonVersionSkew, Message: fmt.Sprintf("the worker (%s) speaks protocol %d and the hub (%s) protocol %d; upgrade the %s",
 		report.Version, report.Protocol, version.Version, yardv1.Protocol, older)}
 }
-
-// clampReport cuts a report down to what an honest worker sends.
-func clampReport(report *yardv1.WorkerReport) {
-	s := &report.Status
-	s.Version = text.Line(s.Version, 64)
-	s.HeartbeatInterval.Duration = min(max(s.HeartbeatInterval.Duration, time.Second), time.Minute)
-	s.Namespaces, s.Queues, s.Counted = first(s.Namespaces, yardv1.MaxNamespaces), first(s.Queues, yardv1.MaxQueues), first(s.Counted, yardv1.MaxCountedJobs)
-	s.NodeShapes = first(s.NodeShapes, yardv1.MaxNodeShapes)
-	groups := yardv1.MaxFreeGroups
-	for i := range s.NodeShapes {
-		s.NodeShapes[i].Free = first(s.NodeShapes[i].Free, groups)
-		groups -= len(s.NodeShapes[i].Free)
-	}
-}
-
-func first[T any](items []T, most int) []T { return items[:min(len(items), most)] }

@@ -1,6 +1,8 @@
 package clusters
 
 import (
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/trainyard-dev/trainyard/api"
@@ -62,8 +64,13 @@ func (h heartbeats) afterProbe(live *yardv1.WorkerReportStatus, now time.Time) (
 }
 
 func healthOf(report *yardv1.WorkerReportStatus) Finding {
-	if !report.JobSet {
+	switch {
+	case report.Stalled != "":
+		return Finding{api.ReasonControllerStalled, fmt.Sprintf("the worker's controller makes no progress (%s); read the log of Deployment %s", report.Stalled, api.WorkerName)}
+	case !report.JobSet:
 		return Finding{api.ReasonJobSetMissing, "JobSet is not installed on the worker; install it, and the cluster becomes Ready by itself"}
+	case len(report.Omitted) > 0:
+		return Finding{api.ReasonConnected, "the worker's heartbeats are arriving; its report leaves out " + strings.Join(report.Omitted, ", ")}
 	}
 	return Finding{api.ReasonConnected, "the worker's heartbeats are arriving"}
 }

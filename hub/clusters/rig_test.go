@@ -53,7 +53,9 @@ type rig struct {
 	// revoked holds tokens. Stalled swallows what the report's watch sends, and down fails every call.
 	revoked       sync.Map
 	stalled, down atomic.Bool
-	report        yardv1.WorkerReportStatus
+	// denied refuses the requests for which it returns true.
+	denied atomic.Pointer[func(*http.Request) bool]
+	report yardv1.WorkerReportStatus
 }
 
 type engageAll struct{}
@@ -99,6 +101,9 @@ func (r *rig) startProxy() {
 		request.Header.Del("Authorization")
 		if _, revoked := r.revoked.Load(token); revoked {
 			w.WriteHeader(http.StatusUnauthorized)
+			return
+		} else if denied := r.denied.Load(); denied != nil && (*denied)(request) {
+			w.WriteHeader(http.StatusForbidden)
 			return
 		} else if r.down.Load() {
 			http.Error(w, "no backend for "+token, http.StatusBadGateway)

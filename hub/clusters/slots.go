@@ -5,6 +5,8 @@ import (
 	"sync"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trainyard-dev/trainyard/internal/requeue"
 )
 
 // MaxCallers is how many reconciles may be calling one worker. A worker that hangs holds up only
@@ -19,7 +21,7 @@ type slots struct {
 	mu      sync.Mutex
 	taken   int
 	closed  bool
-	waiting []func()
+	waiting requeue.Fair[func()]
 	queued  map[client.ObjectKey]bool
 }
 
@@ -37,7 +39,7 @@ func (s *slots) Enter(job client.ObjectKey, wake func(client.ObjectKey)) error {
 			s.queued = map[client.ObjectKey]bool{}
 		}
 		s.queued[job] = true
-		s.waiting = append(s.waiting, func() {
+		s.waiting.Add(job.Namespace, func() {
 			delete(s.queued, job)
 			wake(job)
 		})
@@ -58,7 +60,7 @@ func (s *slots) nudge() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.taken == 0 {
-		s.wake(len(s.waiting))
+		s.wake(s.waiting.Len())
 	}
 }
 
@@ -66,12 +68,11 @@ func (s *slots) drain() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed = true
-	s.wake(len(s.waiting))
+	s.wake(s.waiting.Len())
 }
 
 func (s *slots) wake(n int) {
-	for ; n > 0 && len(s.waiting) > 0; n-- {
-		s.waiting[0]()
-		s.waiting = s.waiting[1:]
+	for ; n > 0 && s.waiting.Len() > 0; n-- {
+		s.waiting.Pop()()
 	}
 }

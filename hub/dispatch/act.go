@@ -12,6 +12,7 @@ import (
 	"github.com/trainyard-dev/trainyard/hub/clusters"
 	"github.com/trainyard-dev/trainyard/hub/internal/protocol"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/watch"
 )
 
 // act takes the plan's next step.
@@ -88,7 +89,7 @@ func (e redactedError) Unwrap() error { return e.error }
 
 // checkJob fails unless the job, which is nil if it is gone, is the one in the API server.
 func (c *Controller) checkJob(ctx context.Context, key client.ObjectKey, job *trainerv1.TrainJob) error {
-	live := metadataOf(trainerv1.GroupVersion.WithKind(trainerv1.TrainJobKind))
+	live := watch.Metadata(trainerv1.GroupVersion.WithKind(trainerv1.TrainJobKind))
 	switch err := c.Live.Get(ctx, key, live); {
 	case client.IgnoreNotFound(err) != nil:
 		return fmt.Errorf("reading the job: %w", err)

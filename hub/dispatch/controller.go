@@ -46,7 +46,16 @@ type Controller struct {
 	propagatedCache client.Reader
 	// kept holds a *kept for each unfinished job, and copyChangedAt the time of each unread change to a copy.
 	kept, copyChangedAt sync.Map
-	copyWrites          watch.OwnWrites[client.ObjectKey]
+	copyWrites          watch.OwnWrites[copyKey]
+	watchdog            requeue.Watchdog
+	// watches are those of propagatedCache.
+	watches *watch.Health
+}
+
+// copyKey keeps what one worker says of a copy apart from what another does.
+type copyKey struct {
+	cluster string
+	client.ObjectKey
 }
 
 // fleet is what the controller reads of a clusters.Fleet.
@@ -68,6 +77,7 @@ func (c *Controller) Reconcile(ctx context.Context, request mcreconcile.Request)
 	if err := c.fleet.Loaded(ctx); err != nil {
 		return reconcile.Result{}, err
 	}
+	defer c.watchdog.Progressed()
 	key := request.NamespacedName
 	ctx = log.IntoContext(ctx, log.FromContext(ctx).WithValues("job", key.String()))
 	defer c.queue.Reconciled(key)
@@ -87,6 +97,11 @@ func (c *Controller) Reconcile(ctx context.Context, request mcreconcile.Request)
 		}
 		in = in.After(plan, c.act(ctx, s, in, plan))
 	}
+}
+
+// Check fails if no reconcile has ended for this long, or a watch has been broken.
+func (c *Controller) Check(limit time.Duration) error {
+	return errors.Join(c.watches.Check(limit), c.watchdog.Check(c.clock.Now(), limit, func() bool { return c.waker.Wake(mcreconcile.Request{}) }))
 }
 
 func (c *Controller) wake(job client.ObjectKey) { c.waker.Wake(requestFor(job)) }

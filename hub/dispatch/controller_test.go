@@ -3,6 +3,7 @@ package dispatch
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -244,4 +245,16 @@ func TestOnlyTheLeaderCountsJobs(t *testing.T) {
 	r.Expect(families).To(HaveExactElements(HaveField("GetName()", "trainyard_jobs"), HaveField("GetName()", "trainyard_oldest_pending_seconds")))
 	r.Expect(families[0].Metric).To(ConsistOf(And(HaveField("Gauge.GetValue()", 1.0), HaveField("Label", HaveExactElements(
 		HaveField("GetValue()", "east"), HaveField("GetValue()", api.ReasonStarting), HaveField("GetValue()", api.ConditionPending))))))
+}
+
+func TestTheLabelsOfACopyDoNotFreeAHubsJob(t *testing.T) {
+	r := newRig(t, &apiserver.Faults{})
+	for i, label := range lifecycle.CopyLabels {
+		job := r.submit(fmt.Sprint("job-", i), func(job *trainerv1.TrainJob) {
+			job.Labels, job.Spec.ActiveDeadlineSeconds = map[string]string{label: "x"}, 60
+		})
+		r.Expect(r.reconcile(job.Name).Reason).To(Equal(api.ReasonStarting))
+		r.wait(2 * time.Minute)
+		r.Expect(r.reconcile(job.Name).Reason).To(Equal(api.ReasonDeadlineExceeded))
+	}
 }

@@ -8,6 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -37,6 +40,9 @@ func (c *Controller) createCopy(ctx context.Context, s *scope, m *clusters.Membe
 		Hub: in.Info.Hub, Attempt: step.Attempt, Runtime: runtime, FenceAfter: step.FenceAfter,
 		Kueue: m.Report.Kueue, DefaultQueue: m.Object.Spec.DefaultQueue, StallTimeout: in.Info.Settings.StallTimeout,
 	})
+	if owners := sharedOwnersOf(s.needs.References); m.Report.SharedOwners && owners != "" {
+		created.Annotations[api.AnnotationSharedOwners] = owners
+	}
 	if m.Report.Kueue {
 		if err := render.SpellOutResources(created, s.runtime); err != nil {
 			return nil, lifecycle.Permanent(err)
@@ -59,7 +65,7 @@ func (c *Controller) patchCopy(ctx context.Context, m *clusters.Member, memory p
 	if err := m.Connection.Client.Patch(ctx, patched, client.MergeFromWithOptions(step.From.TrainJob, client.MergeFromWithOptimisticLock{})); err != nil {
 		return nil, fmt.Errorf("updating the job's copy: %w", err)
 	}
-	c.copyWrites.Wrote(client.ObjectKeyFromObject(patched), patched)
+	c.copyWrites.Wrote(copyKey{m.Name(), client.ObjectKeyFromObject(patched)}, patched)
 	if jobsync.MarksOf(patched).Hold == "" && !memory.Eligible.IsZero() {
 		dispatchLatency.Observe(c.clock.Since(memory.Eligible).Seconds())
 	}
@@ -77,7 +83,7 @@ func (c *Controller) deleteCopy(ctx context.Context, m *clusters.Member, step pr
 	if err := m.Connection.Client.Delete(ctx, target, preconditions, client.PropagationPolicy(metav1.DeletePropagationForeground)); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting the copy on %s: %w", m.Name(), err)
 	}
-	c.copyWrites.Deleted(client.ObjectKeyFromObject(found), found)
+	c.copyWrites.Deleted(copyKey{m.Name(), client.ObjectKeyFromObject(found)}, found)
 	log.FromContext(ctx).V(1).Info("Deleted a copy", "cluster", m.Name())
 	return nil
 }
@@ -92,21 +98,38 @@ func readLive(ctx context.Context, m *clusters.Member, key client.ObjectKey, cop
 		live = nil
 	}
 
-	err := worker.Get(ctx, key, set)
+	err := getSafely(ctx, worker, key, set)
 	if state.Remains = err == nil && madeFor(set, copyUID); state.Remains {
 		if state.Result = jobsets.Result(set); state.Result.Final() && live != nil {
 			live.Status.JobsStatus = jobsets.JobsStatus(set)
 		}
 	} else if client.IgnoreNotFound(err) == nil && live == nil {
 		// Any JobSet that has the name now is someone else's, and so are its pods.
-		var named corev1.PodList
-		err = worker.List(ctx, &named, client.InNamespace(key.Namespace), client.MatchingLabels{jobset.JobSetNameKey: key.Name})
-		state.Remains = slices.ContainsFunc(named.Items, func(pod corev1.Pod) bool { return !pods.OfJobSet(&pod, set.UID) && !pods.Ended(pod.Status.Phase) })
+		var unended metav1.PartialObjectMetadataList
+		unended.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("PodList"))
+		err = worker.List(ctx, &unended, client.InNamespace(key.Namespace), client.MatchingLabels{jobset.JobSetNameKey: key.Name}, client.MatchingFieldsSelector{
+			Selector: fields.AndSelectors(
+				fields.OneTermNotEqualSelector("status.phase", string(corev1.PodSucceeded)), fields.OneTermNotEqualSelector("status.phase", string(corev1.PodFailed))),
+		})
+		state.Remains = slices.ContainsFunc(unended.Items, func(pod metav1.PartialObjectMetadata) bool {
+			return !pods.OfJobSet(&corev1.Pod{ObjectMeta: pod.ObjectMeta}, set.UID)
+		})
 	}
 	if state.Hidden = apierrors.IsForbidden(err); !state.Hidden && client.IgnoreNotFound(err) != nil {
 		return nil, state, fmt.Errorf("looking for the job's result on %s: %w", m.Name(), err)
 	}
 	return live, state, nil
+}
+
+// getSafely reads a JobSet without its spec, where a worker could put a quantity that takes hours to parse.
+func getSafely(ctx context.Context, worker client.Reader, key client.ObjectKey, set *jobset.JobSet) error {
+	raw := &unstructured.Unstructured{}
+	raw.SetGroupVersionKind(jobset.GroupVersion.WithKind("JobSet"))
+	if err := worker.Get(ctx, key, raw); err != nil {
+		return err
+	}
+	delete(raw.Object, "spec")
+	return runtime.DefaultUnstructuredConverter.FromUnstructured(raw.Object, set)
 }
 
 // madeFor tells whether a JobSet is, or until it was orphaned was, this copy's.

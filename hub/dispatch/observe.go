@@ -3,6 +3,7 @@ package dispatch
 import (
 	"context"
 	"errors"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -14,6 +15,7 @@ import (
 	"github.com/trainyard-dev/trainyard/hub/clusters"
 	"github.com/trainyard-dev/trainyard/hub/internal/protocol"
 	"github.com/trainyard-dev/trainyard/hub/internal/queue"
+	"github.com/trainyard-dev/trainyard/hub/internal/recovery"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/settings"
 	"github.com/trainyard-dev/trainyard/internal/snapshot"
@@ -54,20 +56,26 @@ func (c *Controller) observe(ctx context.Context, key client.ObjectKey) (protoco
 	case c.status.Written.Stale(key, job):
 		return in, nil, protocol.ErrStale
 	default:
-		in.Job = job
+		in.Job = dropCopyLabels(job)
 	}
+	said, err := recovery.Read(ctx, c.Client)
+	if err != nil {
+		return in, nil, err
+	}
+	in.Info.Recovery = said.Orders()
 
 	s := &scope{key: key, kept: &kept{uid: job.UID}, members: c.fleet.Members()}
 	in.Workers = make([]protocol.Worker, len(s.members))
 	for i, m := range s.members {
-		if in.Workers[i] = workerOf(m); m.Connection == nil {
+		in.Workers[i] = workerOf(m)
+		if in.Workers[i].TakenOver, in.Workers[i].TakingOver = said.On(m.Name()); m.Connection == nil {
 			continue
 		}
 		if found := c.fleet.CopyOn(ctx, m, key); found != nil {
-			in.Copies = append(in.Copies, protocol.Copy{TrainJob: found, Cluster: m.Name(), Stale: c.copyWrites.Stale(key, found)})
+			in.Copies = append(in.Copies, protocol.Copy{TrainJob: found, Cluster: m.Name(), Stale: c.copyWrites.Stale(copyKey{m.Name(), key}, found)})
 		}
 	}
-	if in.Job == nil {
+	if in.Job == nil || in.Info.Recovery.Restoring && lifecycle.AwaitsAdoption(job) {
 		return in, s, nil
 	}
 
@@ -76,6 +84,11 @@ func (c *Controller) observe(ctx context.Context, key client.ObjectKey) (protoco
 		s.kept, in.Memory = known.(*kept), known.(*kept).memory
 	}
 	own, snapshots := lifecycle.RoleOf(job) == lifecycle.RoleOwn, snapshot.Store{Client: c.Client, Live: c.Live}
+	if own && lifecycle.Restored(job) {
+		if err := snapshots.Claim(ctx, job); err != nil {
+			return in, nil, err
+		}
+	}
 	if own && seenBefore && len(job.Status.Conditions) == 0 {
 		// Ensure would take the job for new, and create a snapshot that the cache has yet to show.
 		s.runtime, _ = snapshots.Read(ctx, job)
@@ -85,6 +98,11 @@ func (c *Controller) observe(ctx context.Context, key client.ObjectKey) (protoco
 	}
 	if in.Info.Policy = lifecycle.PolicyOf(job, s.runtime); own && !lifecycle.Finished(job) {
 		in.Info = c.observeUnfinished(ctx, s, job, in.Info)
+		for i, m := range s.members {
+			if !lifecycle.IsPlaced(job) && slices.ContainsFunc(in.Copies, func(found protocol.Copy) bool { return found.Cluster == m.Name() }) {
+				in.Workers[i].Excluded = c.queue.Excludes(ctx, m.Object, job, in.Info.Settings.Selector)
+			}
+		}
 	}
 	if _, explained := errors.AsType[*lifecycle.StateError](in.Info.Obstacle); !explained {
 		s.retry = errors.Join(s.retry, in.Info.Obstacle)
@@ -110,6 +128,14 @@ func (c *Controller) observeUnfinished(ctx context.Context, s *scope, job *train
 		info.Suspension = admission.WhySuspended(job)
 	}
 	return info
+}
+
+// dropCopyLabels keeps labels that got past admission from freeing a job from the hub.
+func dropCopyLabels(job *trainerv1.TrainJob) *trainerv1.TrainJob {
+	for _, key := range lifecycle.CopyLabels {
+		delete(job.Labels, key)
+	}
+	return job
 }
 
 func workerOf(m *clusters.Member) protocol.Worker {

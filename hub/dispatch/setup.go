@@ -7,10 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	mcbuilder "sigs.k8s.io/multicluster-runtime/pkg/builder"
@@ -23,6 +21,7 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/clusters"
 	"github.com/trainyard-dev/trainyard/hub/internal/queue"
+	"github.com/trainyard-dev/trainyard/hub/internal/recovery"
 	"github.com/trainyard-dev/trainyard/internal/jobsets"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/requeue"
@@ -48,6 +47,7 @@ func (c *Controller) Setup(ctx context.Context, mgr mcmanager.Manager) (err erro
 	return errors.Join(
 		snapshot.WakeJobs(ctx, local, c.wake),
 		c.watchPropagated(ctx, local),
+		recovery.OnChange(ctx, local.GetCache(), func() { c.wakeAll(ctx) }),
 		watch.OnChange(ctx, local.GetCache(), &corev1.Namespace{}, func(namespace *corev1.Namespace) { c.wakeUnfinished(ctx, namespace.Name) }),
 		c.queue.WatchPriorities(ctx, local.GetCache()),
 		local.Add(manager.RunnableFunc(func(ctx context.Context) error {
@@ -61,7 +61,7 @@ func (c *Controller) Setup(ctx context.Context, mgr mcmanager.Manager) (err erro
 			Watches(&trainerv1.TrainJob{}, c.copyHandler).
 			WatchesRawSource(&c.waker).
 			WithClusterNotFoundWrapper(false).
-			WithOptions(controller.TypedOptions[mcreconcile.Request]{MaxConcurrentReconciles: workers, RateLimiter: requeue.Backoff[mcreconcile.Request]()}).
+			WithOptions(requeue.FairOptions(workers, func(request mcreconcile.Request) string { return request.Namespace })).
 			Complete(c),
 	)
 }
@@ -91,6 +91,16 @@ func (c *Controller) wakeJobsOn(ctx context.Context, before, after *clusters.Mem
 	}
 }
 
+func (c *Controller) wakeAll(ctx context.Context) {
+	wake := func(job *trainerv1.TrainJob) { c.wake(client.ObjectKeyFromObject(job)) }
+	watch.EachJob(ctx, c.Client, wake)
+	for _, m := range c.fleet.Members() {
+		if m.Connection != nil {
+			m.Connection.EachCopy(ctx, wake)
+		}
+	}
+}
+
 func (c *Controller) wakeUnfinished(ctx context.Context, namespace string) {
 	watch.EachJob(ctx, c.Client, func(job *trainerv1.TrainJob) {
 		if !lifecycle.Finished(job) {
@@ -101,27 +111,17 @@ func (c *Controller) wakeUnfinished(ctx context.Context, namespace string) {
 
 // watchPropagated needs a cache of its own, as the manager's selects these kinds by other rules.
 func (c *Controller) watchPropagated(ctx context.Context, mgr manager.Manager) error {
-	propagated, err := cache.New(mgr.GetConfig(), cache.Options{
-		Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient(),
-		DefaultLabelSelector: watch.HasLabel(api.LabelPropagate),
-		// kubectl apply leaves a Secret's data in an annotation.
-		DefaultTransform: watch.Trim(func(object *metav1.PartialObjectMetadata) { object.Annotations = nil }),
-	})
+	propagated, err := watch.NewLabelled(mgr, api.LabelPropagate)
 	if err != nil {
 		return err
 	}
-	c.propagatedCache = propagated
+	c.propagatedCache, c.watches = propagated, propagated.Health
 	for _, kind := range []string{jobsets.KindSecret, jobsets.KindConfigMap} {
-		if err := watch.OnChange(ctx, propagated, metadataOf(corev1.SchemeGroupVersion.WithKind(kind)), func(object *metav1.PartialObjectMetadata) {
+		if err := watch.OnChange(ctx, propagated, watch.Metadata(corev1.SchemeGroupVersion.WithKind(kind)), func(object *metav1.PartialObjectMetadata) {
 			c.wakeUnfinished(ctx, object.Namespace)
 		}); err != nil {
 			return err
 		}
 	}
-	return mgr.Add(earlyCache{propagated})
+	return nil
 }
-
-// earlyCache has the manager start and sync a cache along with its own, before any controller.
-type earlyCache struct{ cache.Cache }
-
-func (c earlyCache) GetCache() cache.Cache { return c.Cache }

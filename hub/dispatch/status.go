@@ -33,7 +33,9 @@ func (c *Controller) finish(ctx context.Context, s *scope, in protocol.Input, pl
 		c.kept.Delete(s.key)
 		c.copyChangedAt.Delete(s.key)
 		if len(in.Copies) == 0 {
-			c.copyWrites.Forget(s.key)
+			for _, m := range s.members {
+				c.copyWrites.Forget(copyKey{m.Name(), s.key})
+			}
 		}
 	}
 	return requeue.Result(ctx, c.clock.Now(), plan.WakeAt, errors.Join(err, errorsOf(in.Done), s.retry))
@@ -50,6 +52,7 @@ func (c *Controller) writeStatus(ctx context.Context, before *trainerv1.TrainJob
 	if err := c.status.Write(ctx, before, job); err != nil {
 		return nil, err
 	}
+	dropCopyLabels(job)
 	// The adoption would otherwise be recorded again without end.
 	if job.Status.AdoptedUID != status.AdoptedUID {
 		return nil, errors.New("the TrainJob CRD lacks status.adoptedUID; upgrade it with the hub chart")

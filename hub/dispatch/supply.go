@@ -8,20 +8,16 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/clusters"
 	"github.com/trainyard-dev/trainyard/hub/internal/protocol"
-	"github.com/trainyard-dev/trainyard/internal/jobsets"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
-	"github.com/trainyard-dev/trainyard/internal/settings"
+	"github.com/trainyard-dev/trainyard/internal/watch"
 	jobsync "github.com/trainyard-dev/trainyard/sync"
 )
 
@@ -56,7 +52,7 @@ func (c *Controller) ensureRuntime(ctx context.Context, s *scope, m *clusters.Me
 		return key.Name, false, nil
 	}
 
-	existing := metadataOf(trainerv1.GroupVersion.WithKind(trainerv1.TrainingRuntimeKind))
+	existing := watch.Metadata(trainerv1.GroupVersion.WithKind(trainerv1.TrainingRuntimeKind))
 	switch err = m.Connection.Client.Get(ctx, key, existing); {
 	case apierrors.IsNotFound(err):
 		err = m.Connection.Client.Create(ctx, runtime)
@@ -83,98 +79,19 @@ func (c *Controller) supply(ctx context.Context, s *scope, step protocol.Supply)
 	if err != nil || !step.Objects {
 		return wrote, err
 	}
-	refs, versions, err := c.toPropagate(ctx, s, step.Copy.TrainJob)
-	if err != nil || len(refs) == 0 || versions == s.propagated {
+	sources, versions, err := c.toPropagate(ctx, s, step.Copy.TrainJob)
+	if err != nil || len(sources) == 0 || versions == s.propagated {
 		return wrote, err
 	}
 	err = c.onWorker(s, step.Copy.Cluster, func(m *clusters.Member) error {
-		// Jobs that share an object write it side by side.
-		raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
-		for _, ref := range refs {
-			if err := retry.OnError(retry.DefaultRetry, raced, func() error {
-				sent, err := c.send(ctx, m.Connection.Client, ref, step.Copy.TrainJob)
-				wrote = wrote || sent
-				return err
-			}); err != nil {
-				return fmt.Errorf("sending %s: %w", ref, err)
+		for _, source := range sources {
+			sent, err := c.propagate(ctx, m, source, step)
+			if wrote = wrote || sent; err != nil {
+				return fmt.Errorf("sending %s: %w", source.Reference, err)
 			}
 		}
 		s.propagated = versions
 		return nil
 	})
 	return wrote, err
-}
-
-// toPropagate returns the labelled Secrets and ConfigMaps that the job refers to, and their versions.
-func (c *Controller) toPropagate(ctx context.Context, s *scope, jobCopy *trainerv1.TrainJob) (refs jobsets.References, versions string, err error) {
-	// Before the release, a Secret applied together with the job must not be missed.
-	reader := c.propagatedCache
-	if jobCopy.Annotations[api.AnnotationHold] == api.HoldDispatch {
-		reader = c.Live
-	}
-	versions = string(jobCopy.UID)
-	for _, ref := range s.needs.References {
-		if ref.Kind != jobsets.KindSecret && ref.Kind != jobsets.KindConfigMap {
-			continue
-		}
-		source := metadataOf(corev1.SchemeGroupVersion.WithKind(ref.Kind))
-		if err := reader.Get(ctx, client.ObjectKey{Namespace: s.key.Namespace, Name: ref.Name}, source); client.IgnoreNotFound(err) != nil {
-			return nil, "", fmt.Errorf("reading %s: %w", ref, err)
-		}
-		if settings.Propagates(source.Labels) {
-			refs, versions = append(refs, ref), versions+" "+source.ResourceVersion
-		}
-	}
-	return refs, versions, nil
-}
-
-func (c *Controller) send(ctx context.Context, worker client.Client, ref jobsets.Reference, jobCopy *trainerv1.TrainJob) (sent bool, err error) {
-	key, source, existing := client.ObjectKey{Namespace: jobCopy.Namespace, Name: ref.Name}, blank(ref), blank(ref)
-	// A ServiceAccount's token is a credential of the hub, which no worker may hold.
-	if err := c.Live.Get(ctx, key, source); err != nil || !settings.Propagates(source.GetLabels()) || typeOf(source) == corev1.SecretTypeServiceAccountToken {
-		return false, client.IgnoreNotFound(err)
-	}
-	err = worker.Get(ctx, key, existing)
-	found := err == nil
-	if client.IgnoreNotFound(err) != nil || found && existing.GetLabels()[api.LabelHub] != string(c.Fleet.Hub) {
-		return false, err
-	}
-
-	wanted := jobsync.Propagated(source, existing, jobCopy)
-	switch {
-	case equality.Semantic.DeepEqual(wanted, existing):
-		return false, nil
-	case !found:
-		err = worker.Create(ctx, wanted)
-	case typeOf(wanted) != typeOf(existing):
-		// A Secret's type cannot change in place.
-		if err = worker.Delete(ctx, existing, client.Preconditions{UID: new(existing.GetUID())}); err == nil {
-			wanted.SetUID("")
-			wanted.SetResourceVersion("")
-			err = worker.Create(ctx, wanted)
-		}
-	default:
-		err = worker.Update(ctx, wanted)
-	}
-	return err == nil, err
-}
-
-func metadataOf(kind schema.GroupVersionKind) *metav1.PartialObjectMetadata {
-	object := &metav1.PartialObjectMetadata{}
-	object.SetGroupVersionKind(kind)
-	return object
-}
-
-func blank(ref jobsets.Reference) client.Object {
-	if ref.Kind == jobsets.KindSecret {
-		return &corev1.Secret{}
-	}
-	return &corev1.ConfigMap{}
-}
-
-func typeOf(object client.Object) corev1.SecretType {
-	if secret, ok := object.(*corev1.Secret); ok {
-		return secret.Type
-	}
-	return ""
 }

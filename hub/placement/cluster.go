@@ -30,8 +30,9 @@ type Cluster struct {
 	counted           sets.Set[string]
 	kueue             bool
 	queues            map[queueKey]*yardv1.Queue
-	omittedLabels     []string
-	capacity          amounts
+	// omitted tells whether the report may have left a node label out.
+	omitted  func(label string) bool
+	capacity amounts
 	// empty is the cluster's nodes with nothing on them, and reported as they are now.
 	empty, reported nodes
 }
@@ -44,7 +45,7 @@ func NewCluster(object *yardv1.WorkerCluster, notReady string, room *yardv1.Room
 		name: object.Name, labels: labels.Merge(object.Labels, labels.Set{api.LabelClusterName: object.Name}),
 		namespaceSelector: labels.Everything(), defaultQueue: object.Spec.DefaultQueue, ceiling: amountsOf(object.Spec.AutoscaleTo),
 		namespaces: sets.New(room.Namespaces...), createsNamespaces: room.NewNamespaceLabels != nil, counted: sets.New(room.Counted...),
-		kueue: room.Kueue, queues: map[queueKey]*yardv1.Queue{}, omittedLabels: room.OmittedLabels, capacity: amounts{},
+		kueue: room.Kueue, queues: map[queueKey]*yardv1.Queue{}, omitted: omittedBy(room), capacity: amounts{},
 	}
 	var err error
 	if object.Spec.NamespaceSelector != nil {
@@ -57,6 +58,8 @@ func NewCluster(object *yardv1.WorkerCluster, notReady string, room *yardv1.Room
 		}[scheduling]
 	case notReady != "":
 		c.closed = fmt.Sprintf("not Ready (%s)", notReady)
+	case object.Spec.Unreadable != "":
+		c.closed = "its " + object.Spec.Unreadable
 	case err != nil:
 		c.closed = "its namespaceSelector is invalid: " + err.Error()
 	}
@@ -79,6 +82,17 @@ func NewCluster(object *yardv1.WorkerCluster, notReady string, room *yardv1.Room
 		}
 	}
 	return c
+}
+
+func omittedBy(room *yardv1.Room) func(label string) bool {
+	if !room.MoreOmittedLabels {
+		return sets.New(room.OmittedLabels...).Has
+	}
+	kept := sets.New[string]()
+	for _, shape := range room.NodeShapes {
+		kept.Insert(slices.Collect(maps.Keys(shape.Labels))...)
+	}
+	return func(label string) bool { return !kept.Has(label) }
 }
 
 // queueOf returns the name of the LocalQueue that a job would join here, and that queue if it exists.
@@ -152,5 +166,5 @@ func (c *Cluster) filter(queue *yardv1.Queue) nodeFilter {
 	if queue != nil {
 		added = queue.Tolerations
 	}
-	return nodeFilter{c.omittedLabels, added}
+	return nodeFilter{c.omitted, added}
 }

@@ -2,6 +2,8 @@ package placement
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -15,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 	"k8s.io/utils/lru"
+	"k8s.io/utils/ptr"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
 	"github.com/trainyard-dev/trainyard/internal/jobsets"
@@ -33,7 +36,7 @@ func amountOf(name corev1.ResourceName, quantity resource.Quantity) int64 {
 	if name == corev1.ResourceCPU {
 		scale = resource.Milli
 	}
-	if quantity.Cmp(*resource.NewScaledQuantity(mostAmount, scale)) > 0 {
+	if quantity = resources.Bound(quantity); quantity.Cmp(*resource.NewScaledQuantity(mostAmount, scale)) > 0 {
 		return mostAmount
 	}
 	return max(quantity.ScaledValue(scale), 0)
@@ -117,23 +120,26 @@ func DemandOf(spec *jobset.JobSetSpec) *Demand {
 // NewDemand returns the demand of pods that run side by side.
 func NewDemand(all ...Pods) *Demand {
 	// Pods holds nothing that JSON cannot encode.
-	key, _ := json.Marshal(all)
-	if known, found := demands.Get(string(key)); found {
+	encoded, _ := json.Marshal(all)
+	sum := sha256.Sum256(encoded)
+	key := hex.EncodeToString(sum[:])
+	if known, found := demands.Get(key); found {
 		return known.(*Demand)
 	}
-	d := &Demand{key: string(key), scarce: corev1.ResourceCPU}
+	d := &Demand{key: key, scarce: corev1.ResourceCPU}
 	var total corev1.ResourceList
 	var descriptions []string
 	for _, pods := range all {
 		if pods.Count <= 0 {
 			continue
 		}
+		pods = simplified(pods)
 		requests := resources.Add(corev1.ResourceList{corev1.ResourcePods: resource.MustParse("1")}, pods.Requests, 1)
 		d.sets = append(d.sets, podSet{pods.Count, needsOf(requests), pods.Tolerations, termsOf(pods)})
 		total = resources.Add(total, requests, pods.Count)
 		descriptions = append(descriptions, describe(pods))
 	}
-	d.total, d.description = needsOf(total), text.List(descriptions, 3)
+	d.total, d.description = needsOf(total), text.Line(text.List(descriptions, 3), maxReason)
 	if i := slices.IndexFunc(d.total, func(n need) bool { return resources.IsGPU(n.name) }); i >= 0 {
 		d.scarce = d.total[i].name
 	} else if i := slices.IndexFunc(d.total, func(n need) bool { return isExtended(n.name) }); i >= 0 {
@@ -143,6 +149,31 @@ func NewDemand(all ...Pods) *Demand {
 	slices.SortStableFunc(d.sets, func(a, b podSet) int { return cmp.Compare(b.amount(d.scarce), a.amount(d.scarce)) })
 	demands.Add(d.key, d)
 	return d
+}
+
+// maxRules bounds the node rules of one kind of pod that are matched while the scheduler is locked.
+const maxRules = 256
+
+// simplified leaves rules beyond that bound for the worker to judge.
+func simplified(pods Pods) Pods {
+	rules := len(pods.NodeSelector)
+	for _, term := range ptr.Deref(pods.Affinity, corev1.NodeSelector{}).NodeSelectorTerms {
+		rules += 1 + len(pods.NodeSelector)
+		for _, expression := range term.MatchExpressions {
+			rules += 1 + len(expression.Values)/16
+		}
+	}
+	if rules > maxRules {
+		pods.Affinity = nil
+	}
+	if len(pods.NodeSelector) > maxRules {
+		pods.NodeSelector = nil
+	}
+	if len(pods.Tolerations) > maxRules {
+		pods.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+	}
+	pods.Requests = resources.BoundAll(pods.Requests)
+	return pods
 }
 
 func isExtended(name corev1.ResourceName) bool { return strings.Contains(string(name), "/") }
@@ -196,13 +227,15 @@ func (s *podSet) amount(name corev1.ResourceName) int64 {
 func (s *podSet) slots(free amounts) int64 {
 	slots := int64(math.MaxInt32)
 	for _, n := range s.needs {
-		slots = min(slots, free[n.name]/n.amount)
+		if slots = min(slots, free[n.name]/n.amount); slots <= 0 {
+			break
+		}
 	}
 	return slots
 }
 
 // mayUse tells whether the pods may run on nodes of this shape, given tolerations that Kueue adds.
-func (s *podSet) mayUse(shape *shape, omittedLabels []string, added []corev1.Toleration) bool {
+func (s *podSet) mayUse(shape *shape, omitted func(label string) bool, added []corev1.Toleration) bool {
 	for i := range shape.taints {
 		taint := &shape.taints[i]
 		tolerates := func(t corev1.Toleration) bool { return t.ToleratesTaint(logr.Discard(), taint, true) }
@@ -214,7 +247,7 @@ func (s *podSet) mayUse(shape *shape, omittedLabels []string, added []corev1.Tol
 	}
 	return slices.ContainsFunc(s.terms, func(term []labels.Requirement) bool {
 		for i := range term {
-			if !term[i].Matches(shape.labels) && !slices.Contains(omittedLabels, term[i].Key()) {
+			if !term[i].Matches(shape.labels) && !omitted(term[i].Key()) {
 				return false
 			}
 		}

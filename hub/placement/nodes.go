@@ -25,12 +25,12 @@ type nodes []nodeGroup
 
 // nodeFilter is what, beside a pod set itself, decides which nodes it may use.
 type nodeFilter struct {
-	omittedLabels []string
-	tolerations   []corev1.Toleration
+	omitted     func(label string) bool
+	tolerations []corev1.Toleration
 }
 
 func (f nodeFilter) allows(set *podSet, group *nodeGroup) bool {
-	return set.mayUse(group.shape, f.omittedLabels, f.tolerations)
+	return set.mayUse(group.shape, f.omitted, f.tolerations)
 }
 
 // fit tells whether all of a job's pods fit at once.
@@ -79,10 +79,16 @@ func (ns nodes) match(d *Demand, filter nodeFilter) bool {
 // kube-scheduler does by default, and it leaves the least room for large pods, so a guess that is
 // wrong makes a job wait on the hub, not on a worker.
 func (ns nodes) take(set *podSet, pods int64, filter nodeFilter) (_ nodes, unplaced int64) {
+	allowed := map[*shape]bool{}
+	for i := range ns {
+		if _, known := allowed[ns[i].shape]; !known {
+			allowed[ns[i].shape] = filter.allows(set, &ns[i])
+		}
+	}
 	for pods > 0 {
 		best, bestSlots, candidates := -1, int64(0), int64(0)
 		for i := range ns {
-			if slots := set.slots(ns[i].free); slots > 0 && filter.allows(set, &ns[i]) {
+			if slots := set.slots(ns[i].free); slots > 0 && allowed[ns[i].shape] {
 				candidates += ns[i].count
 				if slots > bestSlots {
 					best, bestSlots = i, slots

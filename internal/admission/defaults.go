@@ -23,6 +23,10 @@ func (d *jobDefaulter) Default(ctx context.Context, job *trainerv1.TrainJob) err
 	if err != nil {
 		return err
 	}
+	// The answer is a patch from the decoded job, which would drop the bad field in silence.
+	if err := refusal(job, checkReadable(job.Spec.Unreadable)); err != nil {
+		return err
+	}
 	var old trainerv1.TrainJob
 	if request.Operation == admissionv1.Update {
 		if err := json.Unmarshal(request.OldObject.Raw, &old); err != nil {

@@ -63,6 +63,9 @@ func (v *jobValidator) ValidateCreate(ctx context.Context, job *trainerv1.TrainJ
 // ValidateUpdate checks only what changed, so that a runtime's edit or deletion never blocks a job.
 func (v *jobValidator) ValidateUpdate(ctx context.Context, old, job *trainerv1.TrainJob) (admission.Warnings, error) {
 	errs := v.checkMetadata(old, job)
+	if job.Spec.Unreadable != old.Spec.Unreadable {
+		errs = append(errs, checkReadable(job.Spec.Unreadable)...)
+	}
 	warnings := v.warnOfIdleAnnotations(job, changedAnnotations(old, job))
 	patched := !patches.Same(old.Spec.RuntimePatches, job.Spec.RuntimePatches)
 	newTTL := job.Spec.TTLSecondsAfterFinished != nil && !ptr.Equal(old.Spec.TTLSecondsAfterFinished, job.Spec.TTLSecondsAfterFinished)
@@ -135,7 +138,7 @@ func (v *jobValidator) checkMetadata(old, job *trainerv1.TrainJob) field.ErrorLi
 	for key, value := range job.Labels {
 		switch was, had := old.Labels[key]; {
 		case had && was == value:
-		case key == api.LabelHub && v.hub:
+		case v.hub && slices.Contains(lifecycle.CopyLabels, key):
 			errs = append(errs, field.Forbidden(labels.Key(key), "marks the copy of a job on a worker; remove it"))
 		case isSetting(key):
 			errs = append(errs, field.Forbidden(labels.Key(key), "has no effect as a label; move it to metadata.annotations"))

@@ -22,11 +22,18 @@ import (
 const maxSpecSize = 512 << 10
 
 func checkSize(job *trainerv1.TrainJob) field.ErrorList {
-	errs := checkSpecSize(&job.Spec)
+	errs := append(checkSpecSize(&job.Spec), checkReadable(job.Spec.Unreadable)...)
 	if nodes := render.NumNodes(job, nil); nodes < 1 || nodes > render.MaxNodes {
 		errs = append(errs, field.Invalid(field.NewPath("spec", "trainer", "numNodes"), nodes, fmt.Sprintf("must be from 1 to %d", render.MaxNodes)))
 	}
 	return errs
+}
+
+func checkReadable(problem string) field.ErrorList {
+	if problem == "" {
+		return nil
+	}
+	return field.ErrorList{field.Forbidden(field.NewPath("spec"), problem)}
 }
 
 func checkSpecSize[S trainerv1.TrainJobSpec | trainerv1.TrainingRuntimeSpec](spec *S) field.ErrorList {

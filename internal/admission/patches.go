@@ -14,6 +14,7 @@ import (
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/patches"
 	"github.com/trainyard-dev/trainyard/internal/text"
 )
 
@@ -25,7 +26,7 @@ func checkPatchChange(old, job *trainerv1.TrainJob) field.ErrorList {
 	if !lifecycle.IsSuspended(old) && !lifecycle.IsSuspended(job) {
 		return forbid("can only be modified when the TrainJob is suspended before or after the update")
 	}
-	if name, active := lifecycle.ActiveJob(old); active {
+	if name, active := lifecycle.ActiveJob(old); active && !readmitted(old, job) {
 		return forbid(fmt.Sprintf("cannot be modified while the replicated job %s is still active; suspend the job and wait for its pods to stop", name))
 	}
 	if (lifecycle.IsPlaced(old) || lifecycle.HadJobSet(old)) && !equality.Semantic.DeepEqual(fixedParts(old), fixedParts(job)) {
@@ -33,6 +34,12 @@ func checkPatchChange(old, job *trainerv1.TrainJob) field.ErrorList {
 			"for anything else, such as affinity, submit a new job")
 	}
 	return nil
+}
+
+// readmitted tells whether the hub's Kueue is admitting a restored job, whose pods never stopped.
+// Its patch stays on the hub.
+func readmitted(old, job *trainerv1.TrainJob) bool {
+	return lifecycle.Restored(old) && lifecycle.IsPlaced(old) && patches.Same(patches.UserPatches(old), patches.UserPatches(job))
 }
 
 // checkPatchTargets refuses a patch of something that the runtime lacks. Trainer looks only after

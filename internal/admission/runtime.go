@@ -46,7 +46,7 @@ func (runtimeValidator[T]) ValidateDelete(context.Context, T) (admission.Warning
 }
 
 func checkRuntimeSpec(ctx context.Context, runtime *trainerv1.TrainingRuntime) field.ErrorList {
-	errs := checkSpecSize(&runtime.Spec)
+	errs := append(checkSpecSize(&runtime.Spec), checkReadable(runtime.Spec.Unreadable)...)
 	_, err := new(webhooks.TrainingRuntimeValidator).ValidateCreate(ctx, &upstream.TrainingRuntime{Spec: runtime.Spec.TrainingRuntimeSpec})
 	if err == nil {
 		return errs

@@ -2,14 +2,16 @@
 package jobsets
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/kubeflow/trainer/v2/pkg/constants"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	resourcehelper "k8s.io/component-helpers/resource"
 	"k8s.io/utils/ptr"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
+
+	"github.com/trainyard-dev/trainyard/internal/resources"
 )
 
 // Main returns the replicated jobs that run side by side while the job trains. It leaves out
@@ -61,20 +63,16 @@ func Pods(job *jobset.ReplicatedJob) int { return Replicas(job) * PodsPerJob(&jo
 
 // Requests returns what a pod made from this template will ask of a node.
 func Requests(template *corev1.PodSpec) corev1.ResourceList {
-	pod := corev1.Pod{Spec: *template.DeepCopy()}
+	pod := template.DeepCopy()
 	// The API server gives a pod, but not a template, its limits as default requests.
-	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
+	for _, containers := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
 		for i := range containers {
-			resources := &containers[i].Resources
-			for name, limit := range resources.Limits {
-				if _, set := resources.Requests[name]; !set {
-					if resources.Requests == nil {
-						resources.Requests = corev1.ResourceList{}
-					}
-					resources.Requests[name] = limit
-				}
-			}
+			own := &containers[i].Resources
+			requests := corev1.ResourceList{}
+			maps.Copy(requests, own.Limits)
+			maps.Copy(requests, own.Requests)
+			own.Requests = requests
 		}
 	}
-	return resourcehelper.PodRequests(&pod, resourcehelper.PodResourcesOptions{})
+	return resources.OfPod(pod)
 }

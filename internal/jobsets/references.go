@@ -25,11 +25,14 @@ type Reference struct {
 
 func (r Reference) String() string { return r.Kind + " " + r.Name }
 
-// References lists each object once.
+// MaxReferences bounds the objects that one job uses. Each costs a read while the job waits for it.
+const MaxReferences = 1000
+
+// References lists each object once, and stops at one more than MaxReferences.
 type References []Reference
 
 func (refs *References) add(kind, name string, optional *bool) {
-	if name == "" {
+	if name == "" || len(*refs) > MaxReferences {
 		return
 	}
 	required := !ptr.Deref(optional, false)

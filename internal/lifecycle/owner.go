@@ -36,6 +36,9 @@ func RoleOf(job *trainerv1.TrainJob) Role {
 	return RoleOwn
 }
 
+// CopyLabels make a job a copy. A hub has none, so there they are ignored.
+var CopyLabels = []string{api.LabelHub, kueue.MultiKueueOriginLabel}
+
 // GitOpsTool names the tool that would recreate the object if it were deleted, or is empty.
 func GitOpsTool(object metav1.Object) string {
 	labels, annotations := object.GetLabels(), object.GetAnnotations()

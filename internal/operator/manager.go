@@ -1,8 +1,10 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
@@ -21,12 +24,33 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/auth"
 	"github.com/trainyard-dev/trainyard/internal/scheme"
 	"github.com/trainyard-dev/trainyard/internal/serving"
+	"github.com/trainyard-dev/trainyard/internal/watch"
 )
 
 // Process is a manager with the parts that both controllers have.
 type Process struct {
 	manager.Manager
 	Certificates *serving.Certificates
+	// HealthTimeout is how long the probes bear with a check that fails.
+	HealthTimeout time.Duration
+
+	checks []Check
+}
+
+const defaultHealthTimeout = 2 * time.Minute
+
+// Check fails if a part of the process has made no progress for this long.
+type Check func(limit time.Duration) error
+
+// AddChecks adds to what liveness and readiness depend on. Call it before the manager starts.
+func (p *Process) AddChecks(checks ...Check) { p.checks = append(p.checks, checks...) }
+
+// Check runs every check.
+func (p *Process) Check(limit time.Duration) (errs error) {
+	for _, check := range p.checks {
+		errs = errors.Join(errs, check(limit))
+	}
+	return errs
 }
 
 // NewProcess builds the manager, with these limits on its cache, and adds health checks and
@@ -37,22 +61,33 @@ func NewProcess(ctx context.Context, config *rest.Config, o *Options, cached map
 	if err != nil {
 		return nil, err
 	}
+	watches := watch.NewHealth(clock.RealClock{})
+	managerOptions.Cache.NewInformer = watches.NewInformer
 	mgr, err := manager.New(config, managerOptions)
 	if err != nil {
 		return nil, fmt.Errorf("starting the manager; is the chart installed, with its CRDs? %w", err)
 	}
-	if err := checkSoleController(ctx, mgr.GetAPIReader(), o.Name, time.Now()); err != nil {
+	if err := checkSoleController(ctx, mgr.GetAPIReader(), o.Name, o.Namespace, time.Now()); err != nil {
 		return nil, err
 	}
 	source := serving.Source{Dir: o.CertDir, Managed: o.ManageCerts, Service: client.ObjectKey{Namespace: o.Namespace, Name: o.Name}, APIServices: apiServices}
 	if err := certificates.Setup(mgr, source); err != nil {
 		return nil, err
 	}
-	if err := mgr.AddHealthzCheck("ping", healthz.Ping); err != nil {
-		return nil, err
+	p := &Process{Manager: mgr, Certificates: certificates, HealthTimeout: cmp.Or(o.HealthTimeout, defaultHealthTimeout), checks: []Check{watches.Check}}
+	progress := func(*http.Request) error {
+		err := p.Check(p.HealthTimeout)
+		if err != nil {
+			// A probe's answer withholds the cause.
+			mgr.GetLogger().Error(err, "The controller makes no progress")
+		}
+		return err
 	}
-	// The check completes a TLS handshake, so it also waits for the certificate.
-	return &Process{mgr, certificates}, mgr.AddReadyzCheck("webhooks", mgr.GetWebhookServer().StartedChecker())
+	return p, errors.Join(
+		mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddHealthzCheck("progress", progress), mgr.AddReadyzCheck("progress", progress),
+		// The check completes a TLS handshake, so it also waits for the certificate.
+		mgr.AddReadyzCheck("webhooks", mgr.GetWebhookServer().StartedChecker()),
+	)
 }
 
 func (o *Options) managerOptions(certificates *serving.Certificates, cached map[client.Object]cache.ByObject) (manager.Options, error) {

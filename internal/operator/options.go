@@ -30,6 +30,7 @@ type Options struct {
 	LeaderElect    bool
 	LeaseDuration  time.Duration
 	HealthAddress  string
+	HealthTimeout  time.Duration
 	MetricsAddress string
 	MetricsSecure  bool
 	PprofAddress   string
@@ -47,6 +48,7 @@ func (o *Options) addFlags(flags *flag.FlagSet) {
 	flags.BoolVar(&o.LeaderElect, "leader-elect", true, "Let only one replica reconcile at a time.")
 	flags.DurationVar(&o.LeaseDuration, "leader-elect-lease-duration", 15*time.Second, "How long a dead leader keeps the others waiting.")
 	flags.StringVar(&o.HealthAddress, "health-probe-bind-address", ":8081", "The address of /healthz and /readyz.")
+	flags.DurationVar(&o.HealthTimeout, "health-timeout", defaultHealthTimeout, "How long a broken watch or a stuck controller may last before both probes fail.")
 	flags.StringVar(&o.MetricsAddress, "metrics-bind-address", ":8443", "The address of /metrics, or 0 for none.")
 	flags.BoolVar(&o.MetricsSecure, "metrics-secure", true, "Serve metrics over TLS, to callers that RBAC allows.")
 	flags.StringVar(&o.PprofAddress, "pprof-bind-address", "", "The address of /debug/pprof, which has no authentication. Off if empty.")
@@ -78,6 +80,8 @@ func Main(options *Options, run func(context.Context, *rest.Config) error) {
 		err = fmt.Errorf("unexpected argument %q; see --help", flag.Arg(0))
 	case options.LeaseDuration < time.Second:
 		err = errors.New("--leader-elect-lease-duration must be at least 1s")
+	case options.HealthTimeout < time.Second:
+		err = errors.New("--health-timeout must be at least 1s")
 	case err != nil:
 		err = fmt.Errorf("finding the cluster; pass --kubeconfig when running outside one: %w", err)
 	default:

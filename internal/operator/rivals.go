@@ -3,6 +3,7 @@ package operator
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
@@ -21,7 +22,7 @@ const (
 )
 
 // checkSoleController fails if another TrainJob controller is installed or holds its leader Lease.
-func checkSoleController(ctx context.Context, live client.Reader, own string, now time.Time) error {
+func checkSoleController(ctx context.Context, live client.Reader, own, namespace string, now time.Time) error {
 	for _, rival := range []struct{ lease, name, advice string }{
 		{trainerLease, "Kubeflow Trainer's controller", "follow docs/migration.md to replace it"},
 		{api.HubName, "Trainyard's hub", "install the worker in another cluster"},
@@ -34,7 +35,14 @@ func checkSoleController(ctx context.Context, live client.Reader, own string, no
 		if err := live.List(ctx, &leases, client.MatchingFields{"metadata.name": rival.lease}); err != nil {
 			return fmt.Errorf("looking for other TrainJob controllers: %w", err)
 		}
+		trusted, err := homesOf(ctx, live, rival.lease)
+		if err != nil {
+			return err
+		}
 		for _, lease := range leases.Items {
+			if lease.Namespace != namespace && !slices.Contains(trusted, lease.Namespace) {
+				continue
+			}
 			lasts := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
 			if ptr.Deref(lease.Spec.HolderIdentity, "") != "" && lease.Spec.RenewTime != nil && now.Before(lease.Spec.RenewTime.Add(lasts)) {
 				return fmt.Errorf("refusing to start: %s runs in this cluster (it holds the Lease %s/%s), and %s; %s",
@@ -51,4 +59,20 @@ func checkSoleController(ctx context.Context, live client.Reader, own string, no
 		return fmt.Errorf("looking for Kubeflow Trainer: %w", err)
 	}
 	return nil
+}
+
+// homesOf returns the namespaces where a rival may be installed. Anywhere else, a tenant could
+// have made its Lease.
+func homesOf(ctx context.Context, live client.Reader, rival string) ([]string, error) {
+	homes := []string{api.DefaultNamespace, "kubeflow-system", "kubeflow"}
+	var webhooks admissionregistrationv1.ValidatingWebhookConfiguration
+	if err := live.Get(ctx, client.ObjectKey{Name: rival}, &webhooks); client.IgnoreNotFound(err) != nil {
+		return nil, fmt.Errorf("looking for other TrainJob controllers: %w", err)
+	}
+	for _, webhook := range webhooks.Webhooks {
+		if service := webhook.ClientConfig.Service; service != nil {
+			homes = append(homes, service.Namespace)
+		}
+	}
+	return homes, nil
 }

@@ -21,6 +21,8 @@ func TestOnlyALiveRivalStopsAController(t *testing.T) {
 			HolderIdentity: &holder, LeaseDurationSeconds: new(int32(15)), RenewTime: new(metav1.NewMicroTime(now.Add(-age))),
 		}}
 	}
+	tenants := lease(trainerLease, "it", 0)
+	tenants.SetNamespace("team")
 	for name, c := range map[string]struct {
 		object client.Object
 		want   OmegaMatcher
@@ -29,11 +31,12 @@ func TestOnlyALiveRivalStopsAController(t *testing.T) {
 		"a worker":           {lease(api.WorkerName, "it", 14*time.Second), MatchError(ContainSubstring("install the hub in another cluster"))},
 		"one that has died":  {lease(api.WorkerName, "it", 15*time.Second), Succeed()},
 		"one that has left":  {lease(api.WorkerName, "", 0), Succeed()},
+		"a tenant's Lease":   {tenants, Succeed()},
 		"Trainer's Lease":    {lease(trainerLease, "it", 0), MatchError(ContainSubstring("Lease system/trainer.kubeflow.org"))},
 		"Trainer's webhooks": {&admissionregistrationv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: trainerWebhooks}}, MatchError(ContainSubstring("migration.md"))},
 	} {
 		live := fake.NewClientBuilder().WithObjects(c.object).
 			WithIndex(&coordinationv1.Lease{}, "metadata.name", func(lease client.Object) []string { return []string{lease.GetName()} }).Build()
-		NewWithT(t).Expect(checkSoleController(t.Context(), live, api.HubName, now)).To(c.want, name)
+		NewWithT(t).Expect(checkSoleController(t.Context(), live, api.HubName, "system", now)).To(c.want, name)
 	}
 }

@@ -3,7 +3,6 @@ package render
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -17,9 +16,6 @@ import (
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 )
-
-// MaxNodes bounds a job's nodes. Some policies write a line for each into a ConfigMap.
-const MaxNodes = 10000
 
 // caSecretName cannot be the name of a real Secret, so the framework's other lookups never find it.
 const caSecretName = "/ca"
@@ -35,8 +31,8 @@ type input struct {
 type inputKey struct{}
 
 func newInput(job *trainerv1.TrainJob, rt *trainerv1.TrainingRuntime) (*input, error) {
-	if nodes := NumNodes(job, rt); nodes < 1 || nodes > MaxNodes {
-		return nil, fmt.Errorf("numNodes is %d, and must be from 1 to %d", nodes, MaxNodes)
+	if err := checkLimits(job, rt); err != nil {
+		return nil, err
 	}
 	in := &input{
 		job:     &upstream.TrainJob{ObjectMeta: *job.ObjectMeta.DeepCopy(), Spec: *job.Spec.TrainJobSpec.DeepCopy()},

@@ -104,6 +104,9 @@ func (r *Renderer) render(ctx context.Context, job *trainerv1.TrainJob, rt *trai
 	if objects.JobSet == nil || len(objects.JobSet.Spec.ReplicatedJobs) == 0 {
 		return nil, errors.New("the runtime has no replicatedJobs")
 	}
+	if len(objects.used()) > jobsets.MaxReferences {
+		return nil, fmt.Errorf("the pods refer to more than %d Secrets, ConfigMaps and claims", jobsets.MaxReferences)
+	}
 	// With a queue label of its own, the JobSet would get a second Workload.
 	delete(objects.JobSet.Labels, kueueconstants.QueueLabel)
 	r.progress.setURL(objects.JobSet)
@@ -153,10 +156,6 @@ func recoverInto(err *error) {
 
 // References lists what the pods use that is not made along with the job.
 func (o *Objects) References() jobsets.References {
-	var refs jobsets.References
-	for i := range o.JobSet.Spec.ReplicatedJobs {
-		refs.AddPod(&o.JobSet.Spec.ReplicatedJobs[i].Template.Spec.Template.Spec)
-	}
 	var made []jobsets.Reference
 	for _, companion := range o.Companions {
 		made = append(made, jobsets.Reference{Kind: companion.GetObjectKind().GroupVersionKind().Kind, Name: companion.GetName()})
@@ -166,7 +165,14 @@ func (o *Objects) References() jobsets.References {
 			made = append(made, jobsets.Reference{Kind: jobsets.KindClaim, Name: claim.Name + "-" + o.JobSet.Name})
 		}
 	}
-	return slices.DeleteFunc(refs, func(ref jobsets.Reference) bool {
+	return slices.DeleteFunc(o.used(), func(ref jobsets.Reference) bool {
 		return slices.Contains(made, jobsets.Reference{Kind: ref.Kind, Name: ref.Name})
 	})
+}
+
+func (o *Objects) used() (refs jobsets.References) {
+	for i := range o.JobSet.Spec.ReplicatedJobs {
+		refs.AddPod(&o.JobSet.Spec.ReplicatedJobs[i].Template.Spec.Template.Spec)
+	}
+	return refs
 }

@@ -21,12 +21,14 @@ func (w *Waker[R]) Start(_ context.Context, queue workqueue.TypedRateLimitingInt
 // String names the source in logs.
 func (w *Waker[R]) String() string { return "wake-ups" }
 
-// Wake queues a request. Before the controller starts it does nothing, as the controller then
-// reconciles everything anyway.
-func (w *Waker[R]) Wake(request R) {
-	if queue := w.queue.Load(); queue != nil {
+// Wake queues a request, and tells whether the controller has started. Until then it does nothing,
+// as the controller then reconciles everything anyway.
+func (w *Waker[R]) Wake(request R) bool {
+	queue := w.queue.Load()
+	if queue != nil {
 		(*queue).Add(request)
 	}
+	return queue != nil
 }
 
 // Signal wakes one goroutine, folding signals that come while it is busy into one.

@@ -13,10 +13,10 @@ func Add(sum, amounts corev1.ResourceList, times int64) corev1.ResourceList {
 		sum = corev1.ResourceList{}
 	}
 	for name, amount := range amounts {
-		total, product := sum[name].DeepCopy(), amount.DeepCopy()
+		total, product := Bound(sum[name]).DeepCopy(), Bound(amount).DeepCopy()
 		product.Mul(times)
 		total.Add(product)
-		sum[name] = total
+		sum[name] = Bound(total)
 	}
 	return sum
 }
@@ -25,13 +25,26 @@ func Add(sum, amounts corev1.ResourceList, times int64) corev1.ResourceList {
 func Left(have, used corev1.ResourceList) corev1.ResourceList {
 	left := make(corev1.ResourceList, len(have))
 	for name, amount := range have {
-		amount = amount.DeepCopy()
-		if amount.Sub(used[name]); amount.Sign() < 0 {
+		amount = Bound(amount).DeepCopy()
+		if amount.Sub(Bound(used[name])); amount.Sign() < 0 {
 			amount.Set(0)
 		}
 		left[name] = amount
 	}
 	return left
+}
+
+// Least returns, of each resource that both lists have, the smaller amount.
+func Least(a, b corev1.ResourceList) corev1.ResourceList {
+	least := make(corev1.ResourceList, len(a))
+	for name, amount := range a {
+		if other, both := b[name]; both {
+			if least[name], other = Bound(amount), Bound(other); other.Cmp(least[name]) < 0 {
+				least[name] = other
+			}
+		}
+	}
+	return least
 }
 
 // IsGPU tells whether a resource is a GPU, whoever makes it.
@@ -41,7 +54,8 @@ func IsGPU(name corev1.ResourceName) bool { return strings.HasSuffix(string(name
 func GPUs(list corev1.ResourceList) (gpus int64) {
 	for name, amount := range list {
 		if IsGPU(name) {
-			gpus += amount.Value()
+			amount = Bound(amount)
+			gpus = min(gpus+max(amount.Value(), 0), most)
 		}
 	}
 	return gpus

@@ -5,6 +5,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/yaml"
 )
 
@@ -16,4 +17,14 @@ func TestArithmetic(t *testing.T) {
 	left := Left(Add(Add(nil, node, 3), node, -1), used)
 	g.Expect(yaml.Marshal(left)).To(MatchYAML(`{cpu: "0", nvidia.com/gpu: "5", amd.com/gpu: "2", example.com/gpu-memory: "160"}`))
 	g.Expect([]int64{GPUs(left), GPUs(node)}).To(HaveExactElements(int64(7), int64(5)))
+}
+
+func TestAbsurdAmountsAreCutDownBeforeAnyArithmetic(t *testing.T) {
+	for text, want := range map[string]int64{"1e999999999": most, "-1e999999999": 0, "0e999999999": 0, "9E": most, "3": 6} {
+		list := corev1.ResourceList{"nvidia.com/gpu": resource.MustParse(text)}
+		container := corev1.Container{Resources: corev1.ResourceRequirements{Requests: list}}
+		requests := OfPod(&corev1.PodSpec{Containers: []corev1.Container{container, container}})
+		NewWithT(t).Expect([]int64{GPUs(requests), GPUs(Add(nil, list, 2))}).To(HaveEach(want), text)
+		NewWithT(t).Expect(GPUs(Left(list, list))).To(BeZero(), text)
+	}
 }

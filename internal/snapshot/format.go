@@ -40,6 +40,10 @@ func Kind(job *trainerv1.TrainJob) (string, error) {
 	return kind, nil
 }
 
+func ownerOf(job *trainerv1.TrainJob) []metav1.OwnerReference {
+	return []metav1.OwnerReference{*metav1.NewControllerRef(job, trainerv1.GroupVersion.WithKind(trainerv1.TrainJobKind))}
+}
+
 // Encode returns the snapshot of a runtime for a job.
 func Encode(job *trainerv1.TrainJob, runtime *trainerv1.TrainingRuntime) (*corev1.ConfigMap, error) {
 	annotations := maps.Clone(runtime.Annotations)
@@ -52,15 +56,20 @@ func Encode(job *trainerv1.TrainJob, runtime *trainerv1.TrainingRuntime) (*corev
 	if err != nil {
 		return nil, err
 	}
+	return ConfigMapOf(job, map[string]string{dataKey: string(text)}), nil
+}
+
+// ConfigMapOf returns the job's snapshot with this data.
+func ConfigMapOf(job *trainerv1.TrainJob, data map[string]string) *corev1.ConfigMap {
 	return &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: job.Namespace, Name: Name(job),
 			Labels:          map[string]string{api.LabelSnapshot: "true"},
-			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(job, trainerv1.GroupVersion.WithKind(trainerv1.TrainJobKind))},
+			OwnerReferences: ownerOf(job),
 		},
 		Immutable: new(true),
-		Data:      map[string]string{dataKey: string(text)},
-	}, nil
+		Data:      data,
+	}
 }
 
 // Decode returns the runtime in a job's snapshot. What it refers to is shared: do not change it.
@@ -90,6 +99,9 @@ func decode(job *trainerv1.TrainJob, text string) (*trainerv1.TrainingRuntime, e
 	if !found {
 		if err := yaml.Unmarshal([]byte(text), &runtime); err != nil {
 			return nil, err
+		}
+		if runtime.Spec.Unreadable != "" {
+			return nil, errors.New(runtime.Spec.Unreadable)
 		}
 		parsed.Add(text, runtime)
 	}

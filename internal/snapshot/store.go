@@ -15,7 +15,7 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 )
 
-// ErrNoRuntime is wrapped by the error for a runtime that does not exist.
+// ErrNoRuntime is wrapped by the error for a runtime that does not exist, or cannot be read.
 var ErrNoRuntime = errors.New("no such runtime")
 
 // Store reads and takes snapshots.
@@ -37,6 +37,17 @@ func (s Store) Ensure(ctx context.Context, job *trainerv1.TrainJob) (*trainerv1.
 		return nil, fmt.Errorf("removing the runtime snapshot of an earlier job of this name: %w", err)
 	}
 	return s.readOrTake(ctx, job)
+}
+
+// Claim gives a restored job the snapshot that was restored with it, which has lost its owner.
+func (s Store) Claim(ctx context.Context, job *trainerv1.TrainJob) error {
+	var snapshot corev1.ConfigMap
+	err := s.Client.Get(ctx, client.ObjectKey{Namespace: job.Namespace, Name: Name(job)}, &snapshot)
+	if err != nil || len(snapshot.OwnerReferences) > 0 || snapshot.Labels[api.LabelSnapshot] == "" {
+		return client.IgnoreNotFound(err)
+	}
+	snapshot.OwnerReferences = ownerOf(job)
+	return s.Client.Update(ctx, &snapshot)
 }
 
 // removeLeftover deletes the snapshot of a deleted job of the same name. Kubernetes' garbage
@@ -148,6 +159,10 @@ func Runtime(ctx context.Context, reader client.Reader, job *trainerv1.TrainJob)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading %s %q: %w", kind, name, err)
+	}
+	if runtime.Spec.Unreadable != "" {
+		return nil, errors.Join(ErrNoRuntime, lifecycle.Blocked(lifecycle.Pending(api.ReasonMissingDependency,
+			fmt.Sprintf("in %s %q, %s; the job starts once that is corrected", kind, name, runtime.Spec.Unreadable))))
 	}
 	runtime.SetGroupVersionKind(trainerv1.GroupVersion.WithKind(kind))
 	return &runtime, nil

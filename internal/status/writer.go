@@ -75,7 +75,7 @@ func (w *Writer) Emit(job *trainerv1.TrainJob, state lifecycle.State) {
 	case api.ReasonResourcesCreationFailed:
 		reason = api.EventResourcesCreationFailed
 	case api.ReasonWaitingForCluster, api.ReasonWaitingForQuota, api.ReasonStarting, api.ReasonInitializing,
-		api.ReasonPodsReady, api.ReasonTraining, api.ReasonSuspended:
+		api.ReasonPodsReady, api.ReasonTraining, api.ReasonSuspended, api.ReasonRecovering:
 		eventType = corev1.EventTypeNormal
 	}
 	if state.Type == api.ConditionComplete {

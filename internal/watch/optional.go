@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -34,8 +35,9 @@ type Optional struct {
 	setups    []func(context.Context, cache.Cache) error
 	changed   []func(context.Context)
 
-	cache atomic.Pointer[cache.Cache]
-	stop  context.CancelFunc
+	cache  atomic.Pointer[cache.Cache]
+	health atomic.Pointer[Health]
+	stop   context.CancelFunc
 	// settled is closed after the first attempt, and known is set after the first that succeeds.
 	settled chan struct{}
 	known   atomic.Bool
@@ -76,6 +78,14 @@ func (o *Optional) Reader(ctx context.Context) (client.Reader, error) {
 	return nil, nil
 }
 
+// Check fails if the API is served, and a watch of it has been broken for this long.
+func (o *Optional) Check(limit time.Duration) error {
+	if health := o.health.Load(); health != nil {
+		return health.Check(limit)
+	}
+	return nil
+}
+
 // Start implements manager.Runnable.
 func (o *Optional) Start(ctx context.Context) error {
 	settle := sync.OnceFunc(func() { close(o.settled) })
@@ -105,6 +115,7 @@ func (o *Optional) follow(ctx context.Context) error {
 		}
 	default:
 		o.cache.Store(nil)
+		o.health.Store(nil)
 		o.stop()
 	}
 	log.FromContext(ctx).Info("An optional API came or went", "resource", o.resource.String(), "served", served)
@@ -118,6 +129,8 @@ func (o *Optional) open(ctx context.Context) (err error) {
 	options := o.options()
 	options.Scheme, options.Mapper, options.HTTPClient = o.mgr.GetScheme(), o.mgr.GetRESTMapper(), o.mgr.GetHTTPClient()
 	options.DefaultTransform, options.ReaderFailOnMissingInformer = cache.TransformStripManagedFields(), true
+	health := NewHealth(clock.RealClock{})
+	options.NewInformer = health.NewInformer
 	fresh, err := cache.New(o.mgr.GetConfig(), options)
 	if err != nil {
 		return err
@@ -143,6 +156,7 @@ func (o *Optional) open(ctx context.Context) (err error) {
 	if !fresh.WaitForCacheSync(syncCtx) {
 		return errors.New("its objects could not be listed")
 	}
+	o.health.Store(health)
 	o.cache.Store(&fresh)
 	return nil
 }

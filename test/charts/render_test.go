@@ -58,7 +58,7 @@ var _ = DescribeTableSubtree("Each chart", func(side string) {
 	})
 
 	It("keeps its CRDs through an uninstall and a prune", func() {
-		Expect(all[metav1.PartialObjectMetadata](render(side), "CustomResourceDefinition")).To(And(HaveLen(4), HaveEach(
+		Expect(all[metav1.PartialObjectMetadata](render(side), "CustomResourceDefinition")).To(And(HaveLen(map[string]int{"hub": 5, "worker": 4}[side]), HaveEach(
 			HaveField("Annotations", And(
 				HaveKeyWithValue("helm.sh/resource-policy", "keep"),
 				HaveKeyWithValue("argocd.argoproj.io/sync-options", ContainSubstring("Prune=false,Delete=false")))))))

@@ -46,10 +46,13 @@ type Controller struct {
 	clock      clock.PassiveClock
 	status     *status.Writer
 	podHistory podHistory
+	waker      requeue.Waker[reconcile.Request]
+	watchdog   requeue.Watchdog
 }
 
 // Reconcile implements reconcile.Reconciler.
 func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	defer c.watchdog.Progressed()
 	key, job := request.NamespacedName, &trainerv1.TrainJob{}
 	err := c.Client.Get(ctx, key, job)
 	// A job with a placement is a hub's, and so is running somewhere else.

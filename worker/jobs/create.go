@@ -18,6 +18,7 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/render"
 	"github.com/trainyard-dev/trainyard/internal/text"
+	"github.com/trainyard-dev/trainyard/internal/watch"
 )
 
 // createObjects makes the job's companions and then its JobSet, and records the JobSet's UID.
@@ -107,8 +108,7 @@ func missing(what string) error {
 }
 
 func (c *Controller) liveMetadata(ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey) (*metav1.PartialObjectMetadata, error) {
-	object := &metav1.PartialObjectMetadata{}
-	object.SetGroupVersionKind(kind)
+	object := watch.Metadata(kind)
 	if err := c.Live.Get(ctx, key, object); err != nil {
 		return nil, fmt.Errorf("reading %s %s: %w", kind.Kind, key.Name, err)
 	}

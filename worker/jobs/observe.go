@@ -99,12 +99,13 @@ func ownJobSet(ctx context.Context, reader client.Reader, job *trainerv1.TrainJo
 	return set, nil
 }
 
-// observeChildren reads the caches' own objects, which nothing here changes.
+// observeChildren reads the caches' own objects, which nothing here changes. It keeps to the
+// job's namespace, as anyone can give a pod these labels or write an event about any UID.
 func (c *Controller) observeChildren(ctx context.Context, e *diagnosis.Evidence) error {
 	var jobs batchv1.JobList
 	var pods corev1.PodList
 	for _, list := range []client.ObjectList{&jobs, &pods} {
-		if err := c.Client.List(ctx, list, client.MatchingFields{byJobSet: string(e.JobSet.UID)}, client.UnsafeDisableDeepCopy); err != nil {
+		if err := c.Client.List(ctx, list, client.InNamespace(e.JobSet.Namespace), client.MatchingFields{byJobSet: string(e.JobSet.UID)}, client.UnsafeDisableDeepCopy); err != nil {
 			return err
 		}
 	}
@@ -121,7 +122,7 @@ func (c *Controller) observeChildren(ctx context.Context, e *diagnosis.Evidence)
 	}
 	for _, uid := range about {
 		var events corev1.EventList
-		if err := c.Client.List(ctx, &events, client.MatchingFields{bySubject: string(uid)}, client.UnsafeDisableDeepCopy); err != nil {
+		if err := c.Client.List(ctx, &events, client.InNamespace(e.JobSet.Namespace), client.MatchingFields{bySubject: string(uid)}, client.UnsafeDisableDeepCopy); err != nil {
 			return err
 		}
 		e.Warnings = append(e.Warnings, events.Items...)

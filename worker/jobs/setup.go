@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"errors"
+	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -10,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -36,8 +36,7 @@ func (c *Controller) Setup(ctx context.Context, mgr manager.Manager) (err error)
 		return err
 	}
 	c.clock = clock.RealClock{}
-	waker := &requeue.Waker[reconcile.Request]{}
-	wake := func(job client.ObjectKey) { waker.Wake(reconcile.Request{NamespacedName: job}) }
+	wake := func(job client.ObjectKey) { c.waker.Wake(reconcile.Request{NamespacedName: job}) }
 
 	c.Kueue.WakeJobs(c.Client, wake)
 	c.JobSets.Setup(func(ctx context.Context, jobSets cache.Cache) error {
@@ -66,10 +65,15 @@ func (c *Controller) Setup(ctx context.Context, mgr manager.Manager) (err error)
 			Watches(&batchv1.Job{}, handler.EnqueueRequestsFromMapFunc(c.jobOfChild)).
 			Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(c.jobOfChild)).
 			Watches(&corev1.Event{}, handler.EnqueueRequestsFromMapFunc(c.jobOfEvent)).
-			WatchesRawSource(waker).
-			WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: requeue.Backoff[reconcile.Request]()}).
+			WatchesRawSource(&c.waker).
+			WithOptions(requeue.FairOptions(workers, func(request reconcile.Request) string { return request.Namespace })).
 			Complete(c),
 	)
+}
+
+// Check fails if no reconcile has ended for this long.
+func (c *Controller) Check(limit time.Duration) error {
+	return c.watchdog.Check(c.clock.Now(), limit, func() bool { return c.waker.Wake(reconcile.Request{}) })
 }
 
 // jobOfChild maps a Job or pod to its TrainJob, which has the name of their JobSet.
@@ -86,7 +90,7 @@ func (c *Controller) jobOfChild(_ context.Context, child client.Object) []reconc
 
 func (c *Controller) jobOfEvent(ctx context.Context, event client.Object) []reconcile.Request {
 	about := event.(*corev1.Event).InvolvedObject
-	key := client.ObjectKey{Namespace: about.Namespace, Name: about.Name}
+	key := client.ObjectKey{Namespace: event.GetNamespace(), Name: about.Name}
 	var child client.Object
 	switch about.Kind {
 	case "JobSet":

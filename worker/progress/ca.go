@@ -2,6 +2,7 @@ package progress
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"time"
 
@@ -44,7 +45,8 @@ func (r *CARefresher) Start(ctx context.Context) error {
 	return nil
 }
 
-func (r *CARefresher) spread(ctx context.Context, ca string) error {
+// spread goes on past a ConfigMap that refuses, which anyone in its namespace can bring about.
+func (r *CARefresher) spread(ctx context.Context, ca string) (errs error) {
 	for next := ""; ; {
 		var page corev1.ConfigMapList
 		if err := r.Live.List(ctx, &page, client.HasLabels{api.LabelProgressCA}, client.Limit(caPageSize), client.Continue(next)); err != nil {
@@ -53,13 +55,11 @@ func (r *CARefresher) spread(ctx context.Context, ca string) error {
 		for i := range page.Items {
 			if configMap := &page.Items[i]; configMap.Data[render.CAKey] != ca {
 				configMap.Data = map[string]string{render.CAKey: ca}
-				if err := r.Client.Update(ctx, configMap); client.IgnoreNotFound(err) != nil {
-					return err
-				}
+				errs = cmp.Or(errs, client.IgnoreNotFound(r.Client.Update(ctx, configMap)))
 			}
 		}
 		if next = page.Continue; next == "" {
-			return nil
+			return errs
 		}
 	}
 }

@@ -4,8 +4,7 @@ package report
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,14 +20,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/requeue"
+	"github.com/trainyard-dev/trainyard/internal/text"
 	"github.com/trainyard-dev/trainyard/internal/version"
 	"github.com/trainyard-dev/trainyard/internal/watch"
-	"github.com/trainyard-dev/trainyard/worker/access"
 )
 
 const (
@@ -47,17 +45,23 @@ type Publisher struct {
 	Interval  time.Duration
 	// NewNamespaceLabels is nil unless the hub may create namespaces.
 	NewNamespaceLabels map[string]string
+	// Check, if set, says why the worker makes no progress.
+	Check func() error
 
 	changed requeue.Signal
 	// greeted is set when a hub connects, which then waits for a heartbeat to come through its watch.
 	greeted  atomic.Bool
 	sessions sync.Map
-	last     *yardv1.WorkerReport
+	// last is the report as it was last written, and room the latest that was gathered.
+	last *yardv1.WorkerReport
+	room atomic.Pointer[room]
+	// gathered is raised with each new room.
+	gathered requeue.Signal
 }
 
 // Setup adds the publisher to a manager.
 func (p *Publisher) Setup(ctx context.Context, mgr manager.Manager) error {
-	p.changed = requeue.NewSignal()
+	p.changed, p.gathered = requeue.NewSignal(), requeue.NewSignal()
 	follow := func(ctx context.Context, informers cache.Cache, kinds ...client.Object) (err error) {
 		for _, kind := range kinds {
 			err = errors.Join(err, watch.OnChange(ctx, informers, kind, func(client.Object) { p.changed.Raise() }))
@@ -76,16 +80,25 @@ func (p *Publisher) Setup(ctx context.Context, mgr manager.Manager) error {
 			session := ptr.Deref(lease.Spec.HolderIdentity, "")
 			if previous, _ := p.sessions.Swap(lease.Name, session); previous != session {
 				p.greeted.Store(true)
-				p.changed.Raise()
+				p.gathered.Raise()
 			}
 		}),
 		mgr.Add(p),
 	)
 }
 
-// Start implements manager.Runnable.
+// Start implements manager.Runnable. The room is gathered apart, so that no heartbeat waits for it.
 func (p *Publisher) Start(ctx context.Context) error {
-	for due := time.Now(); ; {
+	var gathering sync.WaitGroup
+	defer gathering.Wait()
+	gathering.Go(func() { p.keepGathering(ctx) })
+	for due := time.Now().Add(p.Interval); ; {
+		select {
+		case <-p.gathered:
+		case <-time.After(time.Until(due)):
+		case <-ctx.Done():
+			return nil
+		}
 		began := time.Now()
 		switch wrote, err := p.publish(ctx, p.greeted.Swap(false) || !began.Before(due)); {
 		case err != nil && ctx.Err() == nil:
@@ -93,83 +106,72 @@ func (p *Publisher) Start(ctx context.Context) error {
 			due = time.Now().Add(time.Second)
 		case wrote:
 			due = began.Add(p.Interval)
-		}
-		// In a large cluster a report takes a while, and may use at most a fifth of one core.
-		select {
-		case <-time.After(min(max(settleTime, 4*time.Since(began)), time.Until(due))):
-		case <-ctx.Done():
-		}
-		select {
-		case <-p.changed:
-		case <-time.After(time.Until(due)):
-		case <-ctx.Done():
-			return nil
+		case !began.Before(due):
+			due = time.Now().Add(settleTime)
 		}
 	}
 }
 
 func (p *Publisher) publish(ctx context.Context, always bool) (wrote bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, publishTimeout)
-	defer cancel()
-	status, err := p.gather(ctx)
-	if err != nil {
-		return false, err
-	}
-	report := p.last
-	if report != nil && !always && status.JobSet == report.Status.JobSet && equality.Semantic.DeepEqual(&status.Room, &report.Status.Room) {
+	current := p.room.Load()
+	if current == nil {
 		return false, nil
 	}
-	if !status.JobSet && (report == nil || report.Status.JobSet) {
+	status := yardv1.WorkerReportStatus{
+		HeartbeatTime: metav1.NowMicro(), HeartbeatInterval: metav1.Duration{Duration: p.Interval}, Version: version.Version,
+		Protocol: yardv1.Protocol, LeaseNamespace: p.Namespace, SharedOwners: true, JobSet: current.jobSet, Room: current.Room,
+	}
+	problem := current.problem
+	if p.Check != nil {
+		problem = errors.Join(problem, p.Check())
+	}
+	if problem != nil {
+		status.Stalled = text.Line(problem.Error(), 500)
+	}
+	if p.last != nil && !always && status.JobSet == p.last.Status.JobSet && equality.Semantic.DeepEqual(&status.Room, &p.last.Status.Room) {
+		return false, nil
+	}
+	if !status.JobSet && status.Stalled == "" && (p.last == nil || p.last.Status.JobSet) {
 		log.FromContext(ctx).Info("JobSet is not installed in this cluster, so no job can run; install it, and the worker carries on by itself")
 	}
+	if err = p.write(ctx, status); !tooLargeOrInvalid(err) {
+		return err == nil, err
+	}
+	log.FromContext(ctx).Error(err, "The WorkerReport is refused, so only the heartbeat is sent")
+	status.Room = yardv1.Room{Namespaces: status.Namespaces, Omitted: []string{"all nodes and queues, as the API server refuses them"}}
+	err = p.write(ctx, status)
+	return err == nil, err
+}
 
-	p.last = nil
-	if report == nil {
-		report = &yardv1.WorkerReport{ObjectMeta: metav1.ObjectMeta{Name: yardv1.WorkerReportName}}
-		if err := p.Live.Get(ctx, client.ObjectKeyFromObject(report), report); err != nil && !apierrors.IsNotFound(err) {
-			return false, err
+// tooLargeOrInvalid also knows etcd's limits, which the API server passes on only in words.
+func tooLargeOrInvalid(err error) bool {
+	return err != nil && (apierrors.IsRequestEntityTooLargeError(err) || apierrors.IsInvalid(err) ||
+		strings.Contains(err.Error(), "too large") || strings.Contains(err.Error(), "larger than max"))
+}
+
+func (p *Publisher) write(ctx context.Context, status yardv1.WorkerReportStatus) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, publishTimeout)
+	defer cancel()
+	// The reply is decoded into the report, so it may share nothing with the room.
+	report := &yardv1.WorkerReport{ObjectMeta: metav1.ObjectMeta{Name: yardv1.WorkerReportName}, Status: *status.DeepCopy()}
+	if p.last != nil {
+		report.ObjectMeta, p.last = p.last.ObjectMeta, nil
+	} else {
+		// Only the metadata, so that a report which does not decode can be replaced.
+		stored := watch.Metadata(yardv1.GroupVersion.WithKind("WorkerReport"))
+		if err = p.Live.Get(ctx, client.ObjectKeyFromObject(report), stored); err == nil {
+			report.ObjectMeta = stored.ObjectMeta
+		} else if !apierrors.IsNotFound(err) {
+			return err
 		}
 	}
-	report.Status = status
 	if report.ResourceVersion == "" {
 		err = p.Client.Create(ctx, report)
 	} else {
 		err = p.Client.Update(ctx, report)
 	}
-	if err != nil {
-		return false, err
+	if err == nil {
+		p.last = report
 	}
-	p.last = report
-	return true, nil
-}
-
-func (p *Publisher) gather(ctx context.Context) (yardv1.WorkerReportStatus, error) {
-	status := yardv1.WorkerReportStatus{
-		HeartbeatTime: metav1.NowMicro(), HeartbeatInterval: metav1.Duration{Duration: p.Interval},
-		Version: version.Version, Protocol: yardv1.Protocol, LeaseNamespace: p.Namespace,
-		Room: yardv1.Room{NewNamespaceLabels: maps.Clone(p.NewNamespaceLabels)},
-	}
-	var nodes corev1.NodeList
-	var pods corev1.PodList
-	jobSetCache, jobSetErr := p.JobSets.Reader(ctx)
-	kueueCache, kueueErr := p.Kueue.Reader(ctx)
-	open, err := access.OpenNamespaces(ctx, p.Client)
-	if err := errors.Join(err, jobSetErr, kueueErr,
-		p.Client.List(ctx, &nodes, client.UnsafeDisableDeepCopy), p.Client.List(ctx, &pods, client.UnsafeDisableDeepCopy)); err != nil {
-		return status, fmt.Errorf("reading the caches: %w", err)
-	}
-	status.Namespaces = open[:min(len(open), yardv1.MaxNamespaces)]
-	status.NodeShapes, status.OmittedLabels = describeNodes(nodes.Items, pods.Items)
-
-	if status.JobSet = jobSetCache != nil; status.JobSet && len(pods.Items) > 0 {
-		var jobSets jobset.JobSetList
-		if err := jobSetCache.List(ctx, &jobSets, client.UnsafeDisableDeepCopy); err != nil {
-			return status, err
-		}
-		status.Counted = countedJobs(jobSets.Items, pods.Items)
-	}
-	if status.Kueue = kueueCache != nil; status.Kueue {
-		status.Queues, err = describeQueues(ctx, kueueCache, open)
-	}
-	return status, err
+	return err
 }

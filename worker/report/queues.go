@@ -12,16 +12,18 @@ import (
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/requeue"
 	"github.com/trainyard-dev/trainyard/internal/resources"
 )
 
-// describeQueues lists the LocalQueues of the open namespaces, which are sorted.
-func describeQueues(ctx context.Context, cached client.Reader, open []string) ([]yardv1.Queue, error) {
+// describeQueues lists the LocalQueues of the open namespaces, which are sorted, and tells
+// whether that is all of them.
+func describeQueues(ctx context.Context, cached client.Reader, open []string) (_ []yardv1.Queue, all bool, _ error) {
 	var local kueue.LocalQueueList
 	var cluster kueue.ClusterQueueList
 	var flavors kueue.ResourceFlavorList
 	if err := errors.Join(cached.List(ctx, &local), cached.List(ctx, &cluster), cached.List(ctx, &flavors)); err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	rooms := map[string]yardv1.Queue{}
 	for i := range cluster.Items {
@@ -40,7 +42,27 @@ func describeQueues(ctx context.Context, cached client.Reader, open []string) ([
 	slices.SortFunc(queues, func(a, b yardv1.Queue) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
-	return queues[:min(len(queues), yardv1.MaxQueues)], nil
+	kept := fairShare(queues)
+	return kept, len(kept) == len(queues), nil
+}
+
+// queuesBudget bounds the queues of a report, in bytes of JSON.
+const queuesBudget = 512 << 10
+
+// fairShare takes queues from each namespace in turn, so that many in one push out no other's.
+func fairShare(queues []yardv1.Queue) (kept []yardv1.Queue) {
+	var turns requeue.Fair[yardv1.Queue]
+	for _, queue := range queues {
+		turns.Add(queue.Namespace, queue)
+	}
+	for size := 0; turns.Len() > 0 && len(kept) < yardv1.MaxQueues; {
+		queue := turns.Pop()
+		if size += sizeOf(queue); size > queuesBudget {
+			break
+		}
+		kept = append(kept, queue)
+	}
+	return kept
 }
 
 func roomOf(queue *kueue.ClusterQueue, flavors []kueue.ResourceFlavor) (room yardv1.Queue) {

@@ -4,6 +4,7 @@ package runtimes
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -36,7 +37,7 @@ func (c *Collector) Start(ctx context.Context) error {
 	return nil
 }
 
-func (c *Collector) collect(ctx context.Context, now time.Time) error {
+func (c *Collector) collect(ctx context.Context, now time.Time) (errs error) {
 	var runtimes trainerv1.TrainingRuntimeList
 	if err := c.Client.List(ctx, &runtimes, client.HasLabels{api.LabelRuntimeDigest}); err != nil {
 		return err
@@ -64,10 +65,10 @@ func (c *Collector) collect(ctx context.Context, now time.Time) error {
 		unusedSince[runtime.UID] = since
 		if now.Sub(since) >= c.Retention {
 			if err := c.Client.Delete(ctx, runtime, client.Preconditions{UID: &runtime.UID}); client.IgnoreNotFound(err) != nil {
-				return fmt.Errorf("deleting %s: %w", client.ObjectKeyFromObject(runtime), err)
+				errs = errors.Join(errs, fmt.Errorf("deleting %s: %w", client.ObjectKeyFromObject(runtime), err))
 			}
 		}
 	}
 	c.unusedSince = unusedSince
-	return nil
+	return errs
 }

@@ -66,6 +66,9 @@ type TrainingRuntimeSpec struct {
 	// values that the runtime had when the job was first seen.
 	// +optional
 	RunPolicy *RunPolicy `json:"runPolicy,omitempty"`
+
+	// Unreadable says which stored value could not be decoded. The field that held it is left empty.
+	Unreadable string `json:"-"`
 }
 
 // RunPolicy holds a runtime's lifecycle defaults.

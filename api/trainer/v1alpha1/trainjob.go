@@ -20,6 +20,7 @@ import (
 // +kubebuilder:selectablefield:JSONPath=`.status.placement.cluster`
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')",message="metadata.name must be an RFC 1035 label: lower-case letters, digits and '-', starting with a letter"
 // +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 63",message="metadata.name must be no more than 63 characters"
+// +kubebuilder:validation:XValidation:rule="has(self.spec) == has(oldSelf.spec) && self.?spec.?trainer.hasValue() == oldSelf.?spec.?trainer.hasValue() && self.?spec.?initializer.hasValue() == oldSelf.?spec.?initializer.hasValue()",message="spec, spec.trainer and spec.initializer cannot be added or removed; submit a new job"
 type TrainJob struct {
 	metav1.TypeMeta `json:",inline"`
 	// +optional
@@ -53,6 +54,9 @@ type TrainJobSpec struct {
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	TTLSecondsAfterFinished *int32 `json:"ttlSecondsAfterFinished,omitempty"`
+
+	// Unreadable says which stored value could not be decoded. The field that held it is left empty.
+	Unreadable string `json:"-"`
 }
 
 // TrainJobStatus is Trainer's status, the job's clocks and where it runs.
@@ -82,7 +86,7 @@ type TrainJobStatus struct {
 	OmittedRefusals int32 `json:"omittedRefusals,omitempty"`
 
 	// adoptedUID is the job's own UID once a job that was restored from a backup has its run back,
-	// or is known to have none. Only a hub sets it.
+	// or is known to have none. Until then it may be the UID that the job had. Only a hub and a restore set it.
 	// +optional
 	AdoptedUID types.UID `json:"adoptedUID,omitempty"`
 

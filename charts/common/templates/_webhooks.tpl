@@ -15,15 +15,16 @@ exempt (a user name, or nothing).
       apiVersions: [v1alpha1]
       resources: [{{ .resource }}]
       operations: [{{ .operations }}]
-  {{- if ne .resource "trainjobs" }}
+  {{- if eq .resource "clustertrainingruntimes" }}
   # Trainer's label for a runtime that is applied along with the controller, before it can answer.
+  # It does not count on the kind that a namespace's administrator writes.
   objectSelector:
     matchExpressions:
       - {key: trainer.kubeflow.org/webhook-validation, operator: NotIn, values: [disabled]}
   {{- end }}
   matchConditions:
     - name: not-being-deleted
-      expression: "!has(object.metadata.deletionTimestamp)"
+      expression: "!has(object.metadata.deletionTimestamp){{ if ne .resource "trainjobs" }} || oldObject == null || object.?spec != oldObject.?spec{{ end }}"
     {{- with .exempt }}
     - name: not-checked-on-the-hub
       expression: request.userInfo.username != '{{ . }}'

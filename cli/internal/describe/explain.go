@@ -24,6 +24,8 @@ var explanations = map[lifecycle.State]string{
 	pending(api.ReasonImagePullFailed):         "An image cannot be pulled. Check its name and the pull secrets.",
 	pending(api.ReasonContainerConfigError):    "A container cannot be set up, often for a missing Secret, ConfigMap or key.",
 	pending(api.ReasonResourcesCreationFailed): "An object of the job could not be created. This may pass, so it is tried again.",
+	pending(api.ReasonRecovering):              "The hub is being restored. An administrator sees what it waits for with kubectl trainyard recovery.",
+	pending(api.ReasonSuperseded):              "Another hub has taken the job's run over. Use that hub.",
 	pending(api.ReasonRestarting):              "The job's pods are being started again.",
 
 	running(api.ReasonPodsReady):         "Every trainer pod is ready. The job has reported no progress.",

@@ -34,7 +34,7 @@ func (j *joining) check(ctx context.Context) error {
 		return err
 	}
 	j.tokens = Tokens{Worker: j.worker, Namespace: j.WorkerNamespace, Hub: hubID}
-	if j.HubNamespace, err = hubNamespace(ctx, j.hub, j.HubNamespace); err != nil {
+	if j.HubNamespace, err = j.hub.HubNamespace(ctx, j.HubNamespace); err != nil {
 		return err
 	}
 	if err := j.checkSecret(ctx, fleet.Items); err != nil {
@@ -131,21 +131,4 @@ func (j *joining) checkSecret(ctx context.Context, fleet []yardv1.WorkerCluster)
 		return fmt.Errorf("the hub already has a Secret %s, which join did not make; delete it or choose another name", key)
 	}
 	return nil
-}
-
-// hubNamespace returns the namespace given, or else the one where the hub chart is installed.
-func hubNamespace(ctx context.Context, hub *remote.Cluster, given string) (string, error) {
-	var accounts corev1.ServiceAccountList
-	err := hub.List(ctx, &accounts, client.InNamespace(given), client.MatchingFields{metav1.ObjectNameField: api.HubName})
-	switch {
-	case err != nil:
-		return "", fmt.Errorf("looking for the hub's namespace, which --hub-namespace can name: %w", err)
-	case len(accounts.Items) == 0 && given != "":
-		return "", fmt.Errorf("the hub chart is not installed in the namespace %s; leave out --hub-namespace to look for it", given)
-	case len(accounts.Items) == 0:
-		return "", errors.New("this cluster has no hub; install the trainyard-hub chart, or name the hub with --context")
-	case len(accounts.Items) > 1:
-		return "", fmt.Errorf("several namespaces have a ServiceAccount %s; name the hub's with --hub-namespace", api.HubName)
-	}
-	return accounts.Items[0].Namespace, nil
 }

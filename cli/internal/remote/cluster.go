@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
@@ -59,6 +61,26 @@ func (c *Cluster) Identity(ctx context.Context) (types.UID, error) {
 	var system corev1.Namespace
 	err := c.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system)
 	return system.UID, err
+}
+
+// HubNamespace returns the namespace given, or else the one where the hub chart is installed. It
+// goes by the chart's ClusterRoleBinding, as any tenant can make a ServiceAccount of the hub's name.
+func (c *Cluster) HubNamespace(ctx context.Context, given string) (string, error) {
+	if given != "" {
+		err := c.Get(ctx, client.ObjectKey{Namespace: given, Name: api.HubName}, &corev1.ServiceAccount{})
+		if apierrors.IsNotFound(err) {
+			err = fmt.Errorf("the hub chart is not installed in the namespace %s; leave out --hub-namespace to look for it", given)
+		}
+		return given, err
+	}
+	var binding rbacv1.ClusterRoleBinding
+	switch err := c.Get(ctx, client.ObjectKey{Name: api.HubName}, &binding); {
+	case client.IgnoreNotFound(err) != nil:
+		return "", fmt.Errorf("looking for the hub's namespace, which --hub-namespace can name: %w", err)
+	case len(binding.Subjects) == 0:
+		return "", errors.New("this cluster has no hub; install the trainyard-hub chart, or name the hub with --context")
+	}
+	return binding.Subjects[0].Namespace, nil
 }
 
 // Job reads a TrainJob.

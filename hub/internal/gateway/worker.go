@@ -16,6 +16,7 @@ import (
 	"github.com/trainyard-dev/trainyard/api"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/internal/dial"
+	"github.com/trainyard-dev/trainyard/internal/safejson"
 )
 
 const (
@@ -119,7 +120,7 @@ func get[T any](ctx context.Context, w *worker, path string, query url.Values) (
 		return nil, apierrors.NewServiceUnavailable(fmt.Sprintf("cluster %s sent an answer of more than %d MiB", w.name, maxAnswer>>20))
 	}
 	var answer T
-	if err := json.Unmarshal(data, &answer); err != nil {
+	if _, err := safejson.Unmarshal(data, &answer, ""); err != nil {
 		return nil, apierrors.NewServiceUnavailable(fmt.Sprintf("cluster %s sent an answer that the hub cannot read: %s", w.name, w.endpoint.Redact(err.Error())))
 	}
 	return &answer, nil
@@ -149,7 +150,7 @@ func list[T any](ctx context.Context, w *worker, of listing, visit func(*T) bool
 		}
 		for _, raw := range part.Items {
 			var item T
-			if json.Unmarshal(raw, &item) != nil {
+			if problem, err := safejson.Unmarshal(raw, &item, ""); err != nil || problem != "" {
 				truncated = true
 			} else if !visit(&item) {
 				return true, nil

@@ -19,7 +19,8 @@ func collect(in Input, p Plan) Plan {
 			}
 		}
 	}
-	if p.Status = job.Status; in.Info.Policy.Expired(job, &p.alarm) && last[Collect](in) == nil {
+	if p.Status = job.Status; in.Info.Policy.Expired(job, &p.alarm) && last[Collect](in) == nil &&
+		!in.Info.Recovery.Paused && !lifecycle.AwaitsAdoption(job) {
 		return p.take(Collect{})
 	}
 	return p

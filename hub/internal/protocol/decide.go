@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 )
@@ -54,12 +55,12 @@ func stagesFor(job *trainerv1.TrainJob) []stage {
 	switch {
 	case job == nil || lifecycle.RoleOf(job) != lifecycle.RoleOwn:
 		return nil
-	case awaitsAdoption(job):
+	case lifecycle.AwaitsAdoption(job):
 		return []stage{adopt}
 	case lifecycle.Finished(job):
 		return nil
 	case lifecycle.IsPlaced(job):
-		return []stage{follow, lost, move, release}
+		return []stage{own, follow, pause, lost, move, release}
 	}
 	return []stage{record, place}
 }
@@ -75,6 +76,7 @@ func Decide(in Input) Plan {
 	p.Booking.Room = running && lifecycle.IsPlaced(in.Job) && !in.suspended()
 
 	switch written := last[Record](in); {
+	case in.Job != nil && in.Info.Recovery.Restoring && lifecycle.AwaitsAdoption(in.Job):
 	case outdated(in):
 		p.Booking.Line = running
 	case written != nil && written.Err != nil:
@@ -150,6 +152,8 @@ func enterState(in Input, p Plan) Plan {
 	switch {
 	case p.state.Final() && job.Status.Placement != nil:
 		job.Status.Placement.Move = nil
+	case !p.state.Final() && in.suspended() && (p.state.Reason == api.ReasonRecovering || p.state.Reason == api.ReasonSuperseded):
+		p.state.Type, p.state.Reason, p.state.Message = in.Info.Suspension.Type, in.Info.Suspension.Reason, in.Info.Suspension.Message+"; "+p.state.Message
 	case !p.state.Final() && in.suspended():
 		p.state = in.Info.Suspension
 		if _, active := lifecycle.ActiveJob(job); active && lifecycle.IsPlaced(job) && lifecycle.IsPlaced(in.Job) && silentTooLong(in, &p.alarm) {

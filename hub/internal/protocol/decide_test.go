@@ -246,7 +246,7 @@ func TestSweepingAndCollecting(t *testing.T) {
 		"one failure does not spare the next":      {given(gone, second, fails("Delete(copy)", errRefused)), "CheckJob Delete(copy) Delete(x)", "", ""},
 		"a second copy of the attempt":             {given(second), "Supply Record(east) Delete(x)", starting, ""},
 		"even if the status cannot be written":     {given(second, fails("Record(east)", errRefused)), "Supply Record(east) CheckJob Delete(x)", "", ""},
-		"not the one that a restored status names": {given(func(s *scene) { s.Job.UID = "restored" }), "Supply", starting, ""},
+		"not the one that a restored status names": {given(func(s *scene) { s.Job.UID = "restored" }), "CheckJob Patch(release) Supply", starting, ""},
 		"not a copy of a later attempt":            {given(has(copyOn("west", "x", 2, api.HoldDispatch))), "Supply", starting, ""},
 		"a copy of an attempt that is over":        {given(between), "Record(attempt-2) Delete(copy)", api.ReasonSuspended, ""},
 		"not that of a job that ended itself":      {given(ended("FailedJobs")), "", "FailedJobs", ""},
@@ -256,33 +256,4 @@ func TestSweepingAndCollecting(t *testing.T) {
 		"and gets its last report first": {given(ended("FailedJobs"), ttl(time.Minute), lastReport), "Record(result) Collect", "FailedJobs", ""},
 		"MultiKueue's gets only its TTL": {given(unplaced, ended("FailedJobs"), ttl(0), func(s *scene) { s.Job.Spec.ManagedBy = new(kueue.MultiKueueControllerName) }), "Collect", "FailedJobs", ""},
 	})
-}
-
-func TestAdopting(t *testing.T) {
-	restored := func(s *scene) {
-		s.Job.UID, s.Job.Labels = "restored", map[string]string{api.LabelRestoreName: "monday"}
-	}
-	withoutStatus := func(s *scene) { s.Job.Status = trainerv1.TrainJobStatus{} }
-	justNow := func(s *scene) { s.Job.CreationTimestamp = *lifecycle.Stamp(now) }
-	westSilent := func(s *scene) { s.Workers[1].Reachable = false }
-	const adopts = "CheckJob Patch(release) Record(east) Supply"
-	check(t, map[string]expectation{
-		"a job with its status keeps its copy": {nil, adopts, starting, "on east"},
-		"and so does one without":              {given(withoutStatus, westSilent), adopts, starting, "on east"},
-		"or takes its result":                  {given(withoutStatus, reports(complete)), "CheckJob Patch(release) Record(east) Record(result)", "Done", ""},
-		"a finished job keeps its pods":        {given(ended("FailedJobs")), "CheckJob Patch(release) Record(result)", "FailedJobs", ""},
-		"the latest attempt wins":              {given(has(copyOn("west", "later", 2, ""))), "CheckJob Patch(release) Record(west) Supply Record(west) Delete(copy)", starting, "on west"},
-		"a refused mark deletes nothing":       {given(fails("Patch(release)", errRefused)), "CheckJob Patch(release)", api.ReasonResourcesCreationFailed, "no way"},
-
-		"a silent worker may have the run":     {given(withoutStatus, cutOff, roomOn("west")), "", waiting, "may be running on east"},
-		"or a fenced run's successor":          {given(fenced, westSilent), "", waiting, "may be running on west"},
-		"so may one that has yet to join":      {given(withoutStatus, absent, func(s *scene) { s.Workers = nil }), "", waiting, "no WorkerCluster"},
-		"a status may follow the create":       {given(withoutStatus, absent, justNow, roomOn("west")), "", waiting, "status is restored"},
-		"a job that has no run starts":         {given(withoutStatus, absent), "Record(attempt-1) Seek", waiting, "no room"},
-		"and so does one that is created anew": {given(withoutStatus, func(s *scene) { s.Copies[0].Labels[api.LabelRestoreName] = "monday" }), "Record(attempt-1) Seek Record(attempt-1) Delete(copy)", waiting, earlierCopy},
-	}, restored)
-
-	s := newScene(restored, withoutStatus, func(s *scene) { s.Copies[0].Status.StartTime = lifecycle.Stamp(now.Add(-time.Hour)) })
-	_, p := s.run(t)
-	NewWithT(t).Expect(p.Status.StartTime.Time).To(Equal(now.Add(-time.Hour)), "the deadline started again")
 }

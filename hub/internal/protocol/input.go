@@ -9,6 +9,7 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/settings"
+	jobsync "github.com/trainyard-dev/trainyard/sync"
 )
 
 // Input is all that one reconcile knows of a job's name. Nothing that it refers to is ever changed.
@@ -40,6 +41,17 @@ type JobInfo struct {
 	FenceMargin time.Duration
 	// LastRenewal is the latest time at which the hub may have renewed its Lease on the recorded cluster.
 	LastRenewal time.Time
+	Recovery    Recovery
+}
+
+// Recovery is what an administrator has said about a hub that lost state.
+type Recovery struct {
+	// Paused is true while nothing may be started, stopped or deleted.
+	Paused bool
+	// Restoring is true while restored jobs may still lack their status.
+	Restoring bool
+	// Unanswered are the clusters that restored jobs do not wait for.
+	Unanswered []string
 }
 
 // Worker is one WorkerCluster.
@@ -56,6 +68,11 @@ type Worker struct {
 	LastHeard               time.Time
 	LostAfter, StartTimeout time.Duration
 
+	// Excluded is true if a selector keeps the job off it. Nothing that it says of the job counts then.
+	Excluded bool
+	// TakenOver are the earlier hubs whose runs there are this hub's, and TakingOver is true while one is missing.
+	TakenOver  []types.UID
+	TakingOver bool
 	// removed stands for a recorded cluster that is no longer registered.
 	removed bool
 }
@@ -82,7 +99,8 @@ func (in Input) worker(name string) Worker {
 func (in Input) recorded() (Worker, Copy) {
 	placed := in.Job.Status.Placement
 	w := in.worker(placed.Cluster)
-	if w.ID != placed.ClusterID {
+	// A WorkerCluster that was restored has no identity until it is reached.
+	if w.ID != placed.ClusterID && (w.ID != "" || w.removed) {
 		w = Worker{Name: placed.Cluster, removed: true}
 		if i := slices.IndexFunc(in.Workers, func(w Worker) bool { return w.ID == placed.ClusterID }); i >= 0 {
 			w = in.Workers[i]
@@ -103,4 +121,16 @@ func (in Input) jobWith(status trainerv1.TrainJobStatus) *trainerv1.TrainJob {
 	job := *in.Job
 	job.Status = status
 	return &job
+}
+
+// mayTake tells whether a copy is of this hub, or of one that it has taken over from there.
+func (in Input) mayTake(c Copy) bool {
+	hub := jobsync.MarksOf(c.TrainJob).Hub
+	return hub == in.Info.Hub || slices.Contains(in.worker(c.Cluster).TakenOver, hub)
+}
+
+// ignores tells whether a copy is on a cluster that has no say about the job. In recovery every
+// cluster has, as the selectors may be out of date.
+func (in Input) ignores(c Copy) bool {
+	return in.worker(c.Cluster).Excluded && !in.Info.Recovery.Paused
 }

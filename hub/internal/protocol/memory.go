@@ -28,6 +28,8 @@ type Memory struct {
 	resupplied string
 	// missingSince is when the copy was first found absent.
 	missingSince time.Time
+	// leftoverSince is when a copy of an earlier attempt began to keep the job waiting.
+	leftoverSince time.Time
 }
 
 // createFailure is a cluster's failure to take the job's copy.

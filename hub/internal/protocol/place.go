@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -75,6 +76,8 @@ func place(in Input, p Plan) Plan {
 func whyNotPlaced(in Input, status trainerv1.TrainJobStatus, alarm *lifecycle.Alarm) lifecycle.State {
 	var why lifecycle.State
 	switch obstacle := in.Info.Obstacle; {
+	case in.Info.Recovery.Paused:
+		return paused
 	case in.Info.Policy.Overdue(in.jobWith(status), alarm):
 		return in.Info.Policy.DeadlineExceeded()
 	case obstacle != nil && lifecycle.StateAfter(obstacle).Final():
@@ -87,11 +90,12 @@ func whyNotPlaced(in Input, status trainerv1.TrainJobStatus, alarm *lifecycle.Al
 	}
 	for _, c := range in.Copies {
 		switch marks := jobsync.MarksOf(c.TrainJob); {
-		case marks.Hub != in.Info.Hub:
+		case marks.Hub != in.Info.Hub && !in.ignores(c) && (!in.mayTake(c) || marks.Hold != api.HoldDispatch):
 			return lifecycle.Pending(api.ReasonNameInUse, fmt.Sprintf(
 				"%s holds a job of this name from another hub, or from before this hub was rebuilt, which may be this same job; "+
-					"delete it there, or give this one another name", c.Cluster))
-		case marks.Job == in.Job.UID && marks.Hold != api.HoldDispatch && claimOf(in, c) == claimNone:
+					"delete it there, give this one another name, or see kubectl trainyard recovery", c.Cluster))
+		// A worker that never lets it go must not keep the job from the others.
+		case in.isLeftover(c) && !alarm.Passed(cmp.Or(in.Memory.leftoverSince, in.Now).Add(in.Info.GracePeriod+in.Info.FenceMargin+moveTime)):
 			why = lifecycle.Pending(api.ReasonRestarting, "waiting for the last attempt to be removed from "+c.Cluster)
 		}
 	}

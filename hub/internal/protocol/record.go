@@ -2,6 +2,8 @@ package protocol
 
 import (
 	"cmp"
+	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -13,6 +15,11 @@ import (
 
 // record makes a copy that exists the one that may run, or raises the attempt past it.
 func record(in Input, p Plan) Plan {
+	if !slices.ContainsFunc(in.Copies, in.isLeftover) {
+		p.Memory.leftoverSince = time.Time{}
+	} else if p.Memory.leftoverSince.IsZero() {
+		p.Memory.leftoverSince = in.Now
+	}
 	var found Copy
 	var best int
 	for _, c := range in.Copies {
@@ -43,9 +50,24 @@ const (
 	claimReleased
 )
 
+// maxLostAttempts is more than a hub can have lost the record of. A copy that claims more is false.
+const maxLostAttempts = 10000
+
+// isCurrent tells whether a copy is live, and of the job's attempt or a later one.
+func isCurrent(in Input, c Copy) bool {
+	ahead := jobsync.MarksOf(c.TrainJob).Attempt - attemptOf(in.Job.Status)
+	return ahead >= 0 && ahead <= maxLostAttempts && c.DeletionTimestamp == nil
+}
+
+// isLeftover tells whether a copy is of an attempt that is over, and may still have pods.
+func (in Input) isLeftover(c Copy) bool {
+	marks := jobsync.MarksOf(c.TrainJob)
+	return marks.Job == in.Job.UID && marks.Hold != api.HoldDispatch && claimOf(in, c) == claimNone && !in.ignores(c)
+}
+
 func claimOf(in Input, c Copy) int {
 	switch marks := jobsync.MarksOf(c.TrainJob); {
-	case marks.Hub != in.Info.Hub || marks.Job != in.Job.UID || marks.Attempt < attemptOf(in.Job.Status) || c.DeletionTimestamp != nil:
+	case marks.Hub != in.Info.Hub || marks.Job != in.Job.UID || !isCurrent(in, c) || in.ignores(c):
 		return claimNone
 	case marks.Hold != api.HoldDispatch:
 		return claimReleased

@@ -2,6 +2,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,12 +11,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 	kueueconstants "sigs.k8s.io/kueue/pkg/controller/constants"
 
+	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/clusters"
@@ -89,6 +92,16 @@ func (q *Queue) Seek(ctx context.Context, job *trainerv1.TrainJob, needs Needs, 
 		Previous: seek.Previous, Refusals: seek.Refusals, NeedsRoom: seek.NeedsRoom,
 	})
 	return protocol.Offer{Cluster: answer.Cluster, Why: answer.Why, Refusals: answer.Refusals, Omitted: answer.Omitted}, nil
+}
+
+// Excludes tells whether the job's selector, or the cluster's own, keeps the job off that cluster.
+func (q *Queue) Excludes(ctx context.Context, cluster *yardv1.WorkerCluster, job *trainerv1.TrainJob, selector labels.Selector) bool {
+	if !selector.Matches(labels.Merge(cluster.Labels, labels.Set{api.LabelClusterName: cluster.Name})) {
+		return true
+	}
+	var namespace corev1.Namespace
+	namespaces, err := metav1.LabelSelectorAsSelector(cmp.Or(cluster.Spec.NamespaceSelector, &metav1.LabelSelector{}))
+	return err == nil && q.hub.Get(ctx, client.ObjectKey{Name: job.Namespace}, &namespace) == nil && !namespaces.Matches(labels.Set(namespace.Labels))
 }
 
 // priority is that of the job's WorkloadPriorityClass on the hub, else of its pods' PriorityClass

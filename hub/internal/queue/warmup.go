@@ -20,7 +20,9 @@ import (
 const (
 	// connectGrace is how long a new leader waits for every worker before it places jobs on some.
 	connectGrace = 3 * time.Second
-	warmUpPoll   = 20 * time.Millisecond
+	// stuckAfter is how long it waits when no more jobs get reconciled, so that none can hold it up.
+	stuckAfter = 5 * time.Second
+	warmUpPoll = 20 * time.Millisecond
 )
 
 // warmUp tracks which of the jobs that a new leader found have yet to be reconciled. Until all
@@ -44,14 +46,17 @@ func (q *Queue) Reconciled(job client.ObjectKey) {
 	}
 }
 
-// finish ends the warm-up if every one of these jobs has been seen, and returns those that have not.
-func (w *warmUp) finish(jobs []client.ObjectKey) []client.ObjectKey {
+// unseen returns those of the jobs that have yet to be reconciled.
+func (w *warmUp) unseen(jobs []client.ObjectKey) []client.ObjectKey {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if jobs = slices.DeleteFunc(jobs, w.visited.Has); len(jobs) == 0 {
-		w.over, w.visited = true, nil
-	}
-	return jobs
+	return slices.DeleteFunc(jobs, w.visited.Has)
+}
+
+func (w *warmUp) end() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.over, w.visited = true, nil
 }
 
 // Open waits out the warm-up of a new leader, whose fleet has loaded, and starts making offers.
@@ -63,16 +68,21 @@ func (q *Queue) Open(ctx context.Context, members func() []*clusters.Member) {
 		}
 	})
 	// A job deleted before the controller's watch began would otherwise never be seen.
-	began, reminded := time.Now(), time.Now()
+	began, reminded, progressed := time.Now(), time.Now(), time.Now()
+	defer q.warmUp.end()
 	if wait.PollUntilContextCancel(ctx, warmUpPoll, true, func(context.Context) (bool, error) {
-		if jobs = q.warmUp.finish(jobs); time.Since(reminded) > connectGrace {
+		before := len(jobs)
+		if jobs = q.warmUp.unseen(jobs); len(jobs) < before {
+			progressed = time.Now()
+		}
+		if time.Since(reminded) > connectGrace {
 			reminded = time.Now()
 			for _, job := range jobs {
 				q.wake(job)
 			}
 		}
 		connecting := slices.ContainsFunc(members(), func(m *clusters.Member) bool { return m.NotReady() == api.ReasonConnecting })
-		return len(jobs) == 0 && (!connecting || time.Since(began) > connectGrace), nil
+		return (len(jobs) == 0 || time.Since(progressed) > stuckAfter) && (!connecting || time.Since(began) > connectGrace), nil
 	}) == nil {
 		q.scheduler.Open()
 	}

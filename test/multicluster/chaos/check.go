@@ -23,6 +23,8 @@ const (
 	CollectedEarly Rule = "collected early"
 	LeftBehind     Rule = "left behind"
 	ForeignTouched Rule = "foreign object touched"
+	Stalled        Rule = "stalled by a tenant"
+	NotRestored    Rule = "not restored"
 )
 
 // Violation is a broken rule, with its evidence.
@@ -40,6 +42,10 @@ type Script struct {
 	Planted sets.Set[types.UID]
 	// Deleted are the jobs that the user deleted, and Abandoned those of them that need no result.
 	Deleted, Abandoned sets.Set[types.UID]
+	// Witnesses are the jobs that were submitted once a hostile tenant had done its worst.
+	Witnesses sets.Set[types.UID]
+	// Lost are the jobs that the hub lost, and that a restore was to bring back.
+	Lost sets.Set[types.UID]
 }
 
 type checker struct {
@@ -52,7 +58,7 @@ type checker struct {
 // Across clusters it reports only what is certain from the events' intervals.
 func Check(history History, script Script) ([]Violation, Counts) {
 	c := &checker{Script: script, counts: Counts{Writes: len(history)}}
-	for _, l := range livesOf(history) {
+	for _, l := range livesOf(history, script.Lost) {
 		c.checkOwnership(l)
 		if is[*trainerv1.TrainJob](l) {
 			c.checkResultIsFinal(l)
@@ -62,6 +68,8 @@ func Check(history History, script Script) ([]Violation, Counts) {
 			c.checkOneRun(l)
 			c.checkResultIsTrue(l)
 			c.checkCollection(l)
+			c.checkRestore(l)
+			c.checkWitness(l)
 		}
 	}
 	return c.violations, c.counts

@@ -23,7 +23,7 @@ func seconds[T int32 | int64](n T) time.Duration { return time.Duration(n) * tim
 func (c *checker) checkCollection(job *life) {
 	deleted, version := job.deletion(), job.last().Object.(*trainerv1.TrainJob)
 	results := resultOf(version)
-	if deleted != nil && !c.Deleted.Has(job.uid) {
+	if deleted != nil && !c.Deleted.Has(version.UID) && !c.Lost.Has(version.UID) {
 		c.counts[Expiries]++
 		if ttl := version.Spec.TTLSecondsAfterFinished; ttl == nil || len(results) == 0 || deleted.Latest.Before(results[0].LastTransitionTime.Add(seconds(*ttl))) {
 			c.report(CollectedEarly, fmt.Sprintf("%s was deleted at %s, by neither its user nor its TTL", job, deleted))

@@ -73,7 +73,7 @@ func (s *stage) copyTo(worker string) *attempt {
 		return metav1.ObjectMeta{UID: types.UID(worker + kind), OwnerReferences: []metav1.OwnerReference{{UID: owner.GetUID(), Controller: new(true)}}}
 	}
 	a := &attempt{stage: s, worker: worker}
-	a.jobCopy = &trainerv1.TrainJob{ObjectMeta: metav1.ObjectMeta{UID: types.UID(worker), Annotations: map[string]string{api.AnnotationJobUID: "job"}}}
+	a.jobCopy = &trainerv1.TrainJob{ObjectMeta: metav1.ObjectMeta{UID: types.UID(worker), Annotations: map[string]string{api.AnnotationJobUID: string(s.job.UID)}}}
 	a.set = &jobset.JobSet{ObjectMeta: owned("set", a.jobCopy)}
 	a.child = &batchv1.Job{ObjectMeta: owned("job", a.set)}
 	a.pod = &corev1.Pod{ObjectMeta: owned("pod", a.child), Spec: corev1.PodSpec{NodeName: "node"}}
@@ -118,6 +118,15 @@ func (a *attempt) conclude() {
 }
 
 func (s *stage) runOn(worker string) *attempt { return s.copyTo(worker).record().start() }
+
+// restore loses the job, and creates it again with a new UID and then its status.
+func (s *stage) restore() {
+	s.script.Lost, s.script.Deleted = sets.New(s.job.UID), sets.New[types.UID]("restored")
+	s.remove(fleet.HubName, s.job)
+	s.job.Status.AdoptedUID, s.job.UID, s.job.Labels = s.job.UID, "restored", map[string]string{api.LabelRestore: "r"}
+	s.write(fleet.HubName, &trainerv1.TrainJob{ObjectMeta: s.job.ObjectMeta})
+	s.write(fleet.HubName, s.job)
+}
 
 func (s *stage) plant() *corev1.Secret {
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{UID: "secret"}}
@@ -236,6 +245,32 @@ func TestCheck(t *testing.T) {
 			s.copyTo("west")
 			s.runOn("east").conclude()
 		}, []Rule{LeftBehind}},
+		{"a restore", func(s *stage) {
+			east := s.runOn("east")
+			s.restore()
+			east.conclude()
+		}, nil},
+		{"a restore that runs the job again", func(s *stage) {
+			east := s.runOn("east")
+			s.restore()
+			east.clear()
+			s.runOn("west").conclude()
+		}, []Rule{RanAgain}},
+		{"a restore that resets the clock", func(s *stage) {
+			s.job.Status.StartTime = new(metav1.NewTime(s.now))
+			east := s.runOn("east")
+			s.restore()
+			s.job.Status.StartTime = new(metav1.NewTime(s.now))
+			east.conclude()
+		}, []Rule{NotRestored}},
+		{"a lost job that never comes back", func(s *stage) {
+			s.script.Lost = sets.New(s.job.UID)
+			s.runOn("east").conclude()
+		}, []Rule{NotRestored}},
+		{"a job that a tenant stalls", func(s *stage) {
+			s.script.Witnesses = sets.New(s.job.UID)
+			s.remove(fleet.HubName, s.job)
+		}, []Rule{NoResult, Stalled}},
 		{"a foreign Secret left alone", func(s *stage) { s.plant() }, nil},
 		{"a foreign Secret deleted", func(s *stage) { s.remove("east", s.plant()) }, []Rule{ForeignTouched}},
 		{"a foreign Secret overwritten", func(s *stage) {

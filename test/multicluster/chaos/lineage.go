@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trainyard-dev/trainyard/api"
@@ -24,11 +25,23 @@ type life struct {
 	parent   *life
 }
 
-// livesOf sorts a history by object, in order of first appearance, and links the objects.
-func livesOf(history History) (lives []*life) {
-	byUID := map[types.UID]*life{}
+// livesOf sorts a history by object, in order of first appearance, and links the objects. A lost job
+// goes on as the restored job of its name, from when that has its status.
+func livesOf(history History, lost sets.Set[types.UID]) (lives []*life) {
+	byUID, awaited := map[types.UID]*life{}, map[string]*life{}
 	for _, event := range history {
 		uid := event.Object.GetUID()
+		job, isJob := event.Object.(*trainerv1.TrainJob)
+		switch restored := isJob && event.Cluster == fleet.HubName && job.Labels[api.LabelRestore] != ""; {
+		case lost.Has(uid) && event.Gone:
+			awaited[job.Name] = byUID[uid]
+		case restored && job.Status.AdoptedUID == "":
+			continue
+		case restored && awaited[job.Name] != nil:
+			earlier := awaited[job.Name]
+			byUID[uid], earlier.events = earlier, earlier.events[:len(earlier.events)-1]
+			delete(awaited, job.Name)
+		}
 		if byUID[uid] == nil {
 			byUID[uid] = &life{uid: uid}
 			lives = append(lives, byUID[uid])

@@ -50,7 +50,7 @@ func (p Profile) minimums() Counts {
 		Jobs: p.Jobs, Runs: p.Jobs / 4, Kept: p.Jobs / 5, Results(api.ConditionComplete): p.Jobs / 5, Foreign: plantedObjects,
 		Reruns: 2, Fences: 1, Strays: 1, Moves(api.MoveWorkerLost): 1,
 		StepKills: (p.StepKills + 1) / 2, LateWrites: p.StepKills / 2, WorkerKills: 2, APIRestarts: p.APIRestarts,
-		ShortCuts: 2, LongCuts: 2, Drains: 1,
+		ShortCuts: 2, LongCuts: 2, Drains: 1, HostileWrites: hostileObjects, Witnesses: 2, Restores: 1, Restored: p.Jobs / 10,
 	}
 	for _, counter := range []Counter{Suspensions, Deletions, Recreations, Expiries, LostReplies, SlowRequests} {
 		least[counter] = p.Jobs / 40

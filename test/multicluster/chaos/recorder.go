@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
-	"go.uber.org/zap"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -28,7 +26,6 @@ const (
 )
 
 var (
-	etcdAddress = regexp.MustCompile(`--advertise-client-urls=(\S+)`)
 	// furniture is what a namespace has, or collects, whether or not a job is in it.
 	furniture = regexp.MustCompile(`^/registry/(events|serviceaccounts|rolebindings)/|/kube-root-ca\.crt$`)
 )
@@ -56,20 +53,12 @@ type probe struct {
 }
 
 // record starts a recorder. The namespace must not exist yet.
-func record(ctx context.Context, cluster *fleet.Cluster, namespace string) (*recorder, error) {
-	log, err := os.ReadFile(cluster.Process(fleet.Etcd).LogPath)
-	if err != nil {
-		return nil, err
-	}
-	address := etcdAddress.FindSubmatch(log)
-	if address == nil {
-		return nil, fmt.Errorf("the log of %s's etcd does not start with its command line", cluster.Name)
-	}
+func record(ctx context.Context, cluster *fleet.Cluster, namespace string) (_ *recorder, err error) {
 	r := &recorder{
 		cluster: cluster.Name, namespace: namespace, stored: map[string]client.Object{},
 		decoder: serializer.NewCodecFactory(cluster.Client.Scheme()).UniversalDeserializer(),
 	}
-	if r.etcd, err = clientv3.New(clientv3.Config{Context: ctx, Endpoints: []string{string(address[1])}, Logger: zap.NewNop()}); err != nil {
+	if r.etcd, err = cluster.Etcd(ctx); err != nil {
 		return nil, err
 	}
 	ctx = r.etcd.Ctx()

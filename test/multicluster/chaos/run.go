@@ -56,7 +56,10 @@ type trial struct {
 func Run(ctx context.Context, f *fleet.Fleet, profile Profile, seed uint64, log func(string)) (Outcome, error) {
 	t := &trial{
 		Fleet: f, Profile: profile, seed: seed, namespace: fmt.Sprintf("chaos-%d", seed), log: log, counts: Counts{Seeds: 1},
-		script: Script{Planted: sets.New[types.UID](), Deleted: sets.New[types.UID](), Abandoned: sets.New[types.UID]()},
+		script: Script{
+			Planted: sets.New[types.UID](), Deleted: sets.New[types.UID](), Abandoned: sets.New[types.UID](),
+			Witnesses: sets.New[types.UID](), Lost: sets.New[types.UID](),
+		},
 	}
 	for _, cluster := range f.Clusters() {
 		r, err := record(ctx, cluster, t.namespace)
@@ -88,7 +91,7 @@ func Run(ctx context.Context, f *fleet.Fleet, profile Profile, seed uint64, log 
 	if err := errors.Join(stuck, f.Crashes()); err != nil {
 		return outcome, err
 	}
-	return outcome, errors.Join(outcome.Counts.AtLeast(profile.minimums()), t.uproot(ctx))
+	return outcome, errors.Join(outcome.Counts.AtLeast(profile.minimums()), t.uproot(ctx), t.evictTenant(ctx))
 }
 
 func (t *trial) prepare(ctx context.Context) error {
@@ -100,7 +103,7 @@ func (t *trial) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	return t.plant(ctx)
+	return steps.InOrder(ctx, t.plant, t.attack)
 }
 
 type phase int
@@ -113,7 +116,7 @@ const (
 
 // play returns the last phase that it began.
 func (t *trial) play(ctx context.Context) (phase, error) {
-	if err := t.disturb(ctx); err != nil {
+	if err := steps.InOrder(ctx, t.disturb, t.witness, t.loseAndRestore); err != nil {
 		return disturbing, err
 	}
 	t.log("The faults are over")
@@ -146,6 +149,7 @@ const (
 	workStream = iota
 	faultStream
 	noiseStream
+	restoreStream
 )
 
 func (t *trial) random(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(t.seed, stream)) }

@@ -23,7 +23,12 @@ import (
 // releaseFile returns the one file that `make e2e` built under a name that matches the pattern.
 func releaseFile(pattern string) string {
 	GinkgoHelper()
-	files, err := filepath.Glob(filepath.Join(workDir, "dist", pattern))
+	return fileIn(filepath.Join(workDir, "dist"), pattern)
+}
+
+func fileIn(dir, pattern string) string {
+	GinkgoHelper()
+	files, err := filepath.Glob(filepath.Join(dir, pattern))
 	Expect(err).NotTo(HaveOccurred())
 	Expect(files).To(HaveLen(1), pattern)
 	return files[0]

@@ -32,6 +32,8 @@ var (
 	// hack/kind/e2e.sh sets these, and KUBECONFIG.
 	workDir      = os.Getenv("E2E_DIR")
 	pytorchImage = os.Getenv("E2E_PYTORCH_IMAGE")
+	// lastRelease holds the release files of the version to upgrade from, if any.
+	lastRelease  = os.Getenv("E2E_UPGRADE_FROM")
 	busyboxImage = os.Getenv("E2E_BUSYBOX_IMAGE")
 )
 
@@ -68,6 +70,9 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 		c.kubectl("rollout", "status", "-n", "kube-system", "deployment/coredns", "--timeout", patience.String())
 		c.ensureNamespace(ctx, api.DefaultNamespace)
 		c.kubectl("label", "namespace", api.DefaultNamespace, "pod-security.kubernetes.io/enforce=restricted")
+	}
+	if lastRelease != "" {
+		upgradeFromLastRelease(ctx)
 	}
 	kit.Together(
 		func() { installHub() },

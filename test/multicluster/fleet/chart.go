@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os/exec"
@@ -34,6 +35,12 @@ func (c *Cluster) InstallTrainyard(ctx context.Context, values ...string) error 
 		return err
 	}
 	return c.startAddition(ctx, Controller)
+}
+
+// Upgrade replaces the chart and the controller of Options.Release with this checkout's.
+func (c *Cluster) Upgrade(ctx context.Context) error {
+	c.release = ""
+	return c.InstallTrainyard(ctx)
 }
 
 // operatorName is the name of the controller's ServiceAccount, Service and Lease.
@@ -90,7 +97,7 @@ func (c *Cluster) renderChart(ctx context.Context, values []string) ([]manifest,
 		return nil, err
 	}
 	args := []string{
-		"template", c.operatorName(), filepath.Join(c.fleet.root, "charts", string(c.role)),
+		"template", c.operatorName(), filepath.Join(cmp.Or(c.release, c.fleet.root), "charts", string(c.role)),
 		"--namespace", SystemNamespace, "--kube-version", version.GitVersion, "--include-crds", "--no-hooks",
 	}
 	for _, value := range slices.Concat(c.role.chartValues(), c.options.Values, values) {

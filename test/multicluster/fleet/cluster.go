@@ -39,12 +39,14 @@ type Cluster struct {
 	// APIProxy sits between a hub's controller and its own API server, with Options.ProxyHubAPI.
 	APIProxy *Proxy
 
-	fleet       *Fleet
-	role        role
-	options     ClusterOptions
-	dir         string
-	apiPort     port
-	kubeletPort port
+	fleet   *Fleet
+	role    role
+	options ClusterOptions
+	dir     string
+	// release is Options.Release until the cluster is upgraded.
+	release           string
+	apiPort, etcdPort port
+	kubeletPort       port
 
 	mu        sync.Mutex
 	processes map[Component]*Process
@@ -62,6 +64,7 @@ func (f *Fleet) newCluster(name string, role role) (*Cluster, error) {
 		Kubeconfig: f.workspace.path(name + kubeconfigSuffix),
 		fleet:      f,
 		role:       role,
+		release:    f.options.Release,
 		options:    f.options.Clusters[name],
 		dir:        f.workspace.path(stateDir, name),
 		processes:  map[Component]*Process{},
@@ -167,7 +170,7 @@ func (c *Cluster) stop() {
 
 // define adds a process to the cluster without starting it, and stops the one it replaces.
 func (c *Cluster) define(ctx context.Context, program string, p *Process) (err error) {
-	if p.program, err = c.fleet.program(ctx, program); err != nil {
+	if p.program, err = c.program(ctx, program); err != nil {
 		return err
 	}
 	p.cluster = c.Name

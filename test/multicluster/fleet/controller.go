@@ -30,7 +30,7 @@ type controller struct {
 }
 
 func (c *Cluster) newController(ctx context.Context, chart []manifest) (*controller, error) {
-	program, err := c.fleet.program(ctx, string(c.role))
+	program, err := c.program(ctx, string(c.role))
 	if err != nil {
 		return nil, err
 	}

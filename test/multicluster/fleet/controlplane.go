@@ -24,6 +24,7 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	c.etcdPort = etcd
 	if err := c.defineAPIServer(ctx, etcd); err != nil {
 		return err
 	}

@@ -133,14 +133,20 @@ func (f *Fleet) Find(name string) (*Cluster, error) {
 
 // AddHub starts another hub and registers the fleet's first workers with it.
 func (f *Fleet) AddHub(ctx context.Context, name string) (*Cluster, error) {
+	hub, err := f.AddEmptyHub(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return hub, hub.registerAll(ctx, f.Workers()[:len(f.options.Workers)])
+}
+
+// AddEmptyHub starts another hub, which knows no worker.
+func (f *Fleet) AddEmptyHub(ctx context.Context, name string) (*Cluster, error) {
 	hub, err := f.newCluster(name, hubRole)
 	if err != nil {
 		return nil, err
 	}
-	if err := hub.start(ctx); err != nil {
-		return nil, err
-	}
-	return hub, hub.registerAll(ctx, f.Workers()[:len(f.options.Workers)])
+	return hub, hub.start(ctx)
 }
 
 // AddWorker starts another worker, which no hub knows until Cluster.Register.

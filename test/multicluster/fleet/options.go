@@ -84,6 +84,8 @@ type Options struct {
 	Clusters map[string]ClusterOptions
 	// Programs replaces programs, by file name ("hub", "worker", "kueue"), with other builds.
 	Programs map[string]string
+	// Release is a built checkout of another version. Each cluster has its chart and controller until Upgrade.
+	Release string
 	// Progress receives a line for each step of starting. Nil discards them.
 	Progress io.Writer
 }

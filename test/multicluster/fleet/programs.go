@@ -57,3 +57,10 @@ func (f *Fleet) program(ctx context.Context, name string) (string, error) {
 	}
 	return path, nil
 }
+
+func (c *Cluster) program(ctx context.Context, name string) (string, error) {
+	if c.release != "" && name == string(c.role) {
+		return filepath.Join(c.release, "bin", name), nil
+	}
+	return c.fleet.program(ctx, name)
+}

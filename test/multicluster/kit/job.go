@@ -51,6 +51,13 @@ func Nodes(nodes int32, gpus int64) Option {
 	}
 }
 
+// CPUs asks for this much CPU on each node.
+func CPUs(amount string) Option {
+	return func(job *trainerv1.TrainJob) {
+		job.Spec.Trainer.ResourcesPerNode = &corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(amount)}}
+	}
+}
+
 // TTL sets ttlSecondsAfterFinished.
 func TTL(seconds int32) Option {
 	return func(job *trainerv1.TrainJob) { job.Spec.TTLSecondsAfterFinished = &seconds }

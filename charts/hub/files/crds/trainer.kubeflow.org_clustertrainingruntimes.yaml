@@ -50,6 +50,8 @@ spec:
                       numProcPerNode:
                         default: 1
                         format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
                         type: integer
                         x-kubernetes-validations:
                         - message: NumProcPerNode in fluxPolicy must be >= 1
@@ -70,6 +72,8 @@ spec:
                       numProcPerNode:
                         default: 1
                         format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
                         type: integer
                       runLauncherAsNode:
                         default: false
@@ -84,6 +88,8 @@ spec:
                       numNodes is the number of training nodes.
                       Defaults to 1.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   torch:
                     description: torch defines the configuration for the PyTorch runtime.
@@ -141,6 +147,8 @@ spec:
                       scheduleTimeoutSeconds:
                         default: 60
                         format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
                         type: integer
                     type: object
                   volcano:
@@ -176,6 +184,7 @@ spec:
                     description: ttlSecondsAfterFinished is the default for the TrainJob
                       field of that name.
                     format: int32
+                    maximum: 2147483647
                     minimum: 0
                     type: integer
                 type: object
@@ -224,6 +233,8 @@ spec:
                         properties:
                           maxRestarts:
                             format: int32
+                            maximum: 2147483647
+                            minimum: -2147483648
                             type: integer
                           restartStrategy:
                             default: Recreate
@@ -314,6 +325,8 @@ spec:
                             replicas:
                               default: 1
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             template:
                               properties:
@@ -343,14 +356,20 @@ spec:
                                       type: integer
                                     backoffLimit:
                                       format: int32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
                                       type: integer
                                     backoffLimitPerIndex:
                                       format: int32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
                                       type: integer
                                     completionMode:
                                       type: string
                                     completions:
                                       format: int32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
                                       type: integer
                                     managedBy:
                                       type: string
@@ -358,9 +377,13 @@ spec:
                                       type: boolean
                                     maxFailedIndexes:
                                       format: int32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
                                       type: integer
                                     parallelism:
                                       format: int32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
                                       type: integer
                                     podFailurePolicy:
                                       properties:
@@ -378,6 +401,8 @@ spec:
                                                   values:
                                                     items:
                                                       format: int32
+                                                      maximum: 2147483647
+                                                      minimum: -2147483648
                                                       type: integer
                                                     type: array
                                                     x-kubernetes-list-type: set
@@ -440,6 +465,8 @@ spec:
                                             properties:
                                               succeededCount:
                                                 format: int32
+                                                maximum: 2147483647
+                                                minimum: -2147483648
                                                 type: integer
                                               succeededIndexes:
                                                 type: string
@@ -526,6 +553,8 @@ spec:
                                                             x-kubernetes-map-type: atomic
                                                           weight:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                         required:
                                                         - preference
@@ -664,6 +693,8 @@ spec:
                                                             type: object
                                                           weight:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                         required:
                                                         - podAffinityTerm
@@ -830,6 +861,8 @@ spec:
                                                             type: object
                                                           weight:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                         required:
                                                         - podAffinityTerm
@@ -988,7 +1021,7 @@ spec:
                                                                   anyOf:
                                                                   - type: integer
                                                                   - type: string
-                                                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                  pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                                   x-kubernetes-int-or-string: true
                                                                 resource:
                                                                   type: string
@@ -1082,6 +1115,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                               scheme:
                                                                 type: string
@@ -1104,6 +1139,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                             required:
                                                             - port
@@ -1142,6 +1179,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                               scheme:
                                                                 type: string
@@ -1164,6 +1203,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                             required:
                                                             - port
@@ -1184,11 +1225,15 @@ spec:
                                                         type: object
                                                       failureThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       grpc:
                                                         properties:
                                                           port:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                           service:
                                                             default: ""
@@ -1219,6 +1264,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                           scheme:
                                                             type: string
@@ -1227,12 +1274,18 @@ spec:
                                                         type: object
                                                       initialDelaySeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       periodSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       successThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       tcpSocket:
                                                         properties:
@@ -1242,6 +1295,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                         required:
                                                         - port
@@ -1251,6 +1306,8 @@ spec:
                                                         type: integer
                                                       timeoutSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                     type: object
                                                   name:
@@ -1260,11 +1317,15 @@ spec:
                                                       properties:
                                                         containerPort:
                                                           format: int32
+                                                          maximum: 2147483647
+                                                          minimum: -2147483648
                                                           type: integer
                                                         hostIP:
                                                           type: string
                                                         hostPort:
                                                           format: int32
+                                                          maximum: 2147483647
+                                                          minimum: -2147483648
                                                           type: integer
                                                         name:
                                                           type: string
@@ -1291,11 +1352,15 @@ spec:
                                                         type: object
                                                       failureThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       grpc:
                                                         properties:
                                                           port:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                           service:
                                                             default: ""
@@ -1326,6 +1391,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                           scheme:
                                                             type: string
@@ -1334,12 +1401,18 @@ spec:
                                                         type: object
                                                       initialDelaySeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       periodSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       successThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       tcpSocket:
                                                         properties:
@@ -1349,6 +1422,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                         required:
                                                         - port
@@ -1358,6 +1433,8 @@ spec:
                                                         type: integer
                                                       timeoutSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                     type: object
                                                   resizePolicy:
@@ -1394,7 +1471,7 @@ spec:
                                                           anyOf:
                                                           - type: integer
                                                           - type: string
-                                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                          pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                           x-kubernetes-int-or-string: true
                                                         type: object
                                                       requests:
@@ -1402,7 +1479,7 @@ spec:
                                                           anyOf:
                                                           - type: integer
                                                           - type: string
-                                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                          pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                           x-kubernetes-int-or-string: true
                                                         type: object
                                                     type: object
@@ -1420,6 +1497,8 @@ spec:
                                                             values:
                                                               items:
                                                                 format: int32
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 type: integer
                                                               type: array
                                                               x-kubernetes-list-type: set
@@ -1515,11 +1594,15 @@ spec:
                                                         type: object
                                                       failureThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       grpc:
                                                         properties:
                                                           port:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                           service:
                                                             default: ""
@@ -1550,6 +1633,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                           scheme:
                                                             type: string
@@ -1558,12 +1643,18 @@ spec:
                                                         type: object
                                                       initialDelaySeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       periodSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       successThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       tcpSocket:
                                                         properties:
@@ -1573,6 +1664,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                         required:
                                                         - port
@@ -1582,6 +1675,8 @@ spec:
                                                         type: integer
                                                       timeoutSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                     type: object
                                                   stdin:
@@ -1740,7 +1835,7 @@ spec:
                                                                   anyOf:
                                                                   - type: integer
                                                                   - type: string
-                                                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                  pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                                   x-kubernetes-int-or-string: true
                                                                 resource:
                                                                   type: string
@@ -1834,6 +1929,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                               scheme:
                                                                 type: string
@@ -1856,6 +1953,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                             required:
                                                             - port
@@ -1894,6 +1993,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                               scheme:
                                                                 type: string
@@ -1916,6 +2017,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                             required:
                                                             - port
@@ -1936,11 +2039,15 @@ spec:
                                                         type: object
                                                       failureThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       grpc:
                                                         properties:
                                                           port:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                           service:
                                                             default: ""
@@ -1971,6 +2078,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                           scheme:
                                                             type: string
@@ -1979,12 +2088,18 @@ spec:
                                                         type: object
                                                       initialDelaySeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       periodSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       successThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       tcpSocket:
                                                         properties:
@@ -1994,6 +2109,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                         required:
                                                         - port
@@ -2003,6 +2120,8 @@ spec:
                                                         type: integer
                                                       timeoutSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                     type: object
                                                   name:
@@ -2012,11 +2131,15 @@ spec:
                                                       properties:
                                                         containerPort:
                                                           format: int32
+                                                          maximum: 2147483647
+                                                          minimum: -2147483648
                                                           type: integer
                                                         hostIP:
                                                           type: string
                                                         hostPort:
                                                           format: int32
+                                                          maximum: 2147483647
+                                                          minimum: -2147483648
                                                           type: integer
                                                         name:
                                                           type: string
@@ -2043,11 +2166,15 @@ spec:
                                                         type: object
                                                       failureThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       grpc:
                                                         properties:
                                                           port:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                           service:
                                                             default: ""
@@ -2078,6 +2205,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                           scheme:
                                                             type: string
@@ -2086,12 +2215,18 @@ spec:
                                                         type: object
                                                       initialDelaySeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       periodSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       successThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       tcpSocket:
                                                         properties:
@@ -2101,6 +2236,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                         required:
                                                         - port
@@ -2110,6 +2247,8 @@ spec:
                                                         type: integer
                                                       timeoutSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                     type: object
                                                   resizePolicy:
@@ -2146,7 +2285,7 @@ spec:
                                                           anyOf:
                                                           - type: integer
                                                           - type: string
-                                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                          pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                           x-kubernetes-int-or-string: true
                                                         type: object
                                                       requests:
@@ -2154,7 +2293,7 @@ spec:
                                                           anyOf:
                                                           - type: integer
                                                           - type: string
-                                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                          pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                           x-kubernetes-int-or-string: true
                                                         type: object
                                                     type: object
@@ -2172,6 +2311,8 @@ spec:
                                                             values:
                                                               items:
                                                                 format: int32
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 type: integer
                                                               type: array
                                                               x-kubernetes-list-type: set
@@ -2267,11 +2408,15 @@ spec:
                                                         type: object
                                                       failureThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       grpc:
                                                         properties:
                                                           port:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                           service:
                                                             default: ""
@@ -2302,6 +2447,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                           scheme:
                                                             type: string
@@ -2310,12 +2457,18 @@ spec:
                                                         type: object
                                                       initialDelaySeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       periodSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       successThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       tcpSocket:
                                                         properties:
@@ -2325,6 +2478,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                         required:
                                                         - port
@@ -2334,6 +2489,8 @@ spec:
                                                         type: integer
                                                       timeoutSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                     type: object
                                                   stdin:
@@ -2508,7 +2665,7 @@ spec:
                                                                   anyOf:
                                                                   - type: integer
                                                                   - type: string
-                                                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                  pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                                   x-kubernetes-int-or-string: true
                                                                 resource:
                                                                   type: string
@@ -2602,6 +2759,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                               scheme:
                                                                 type: string
@@ -2624,6 +2783,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                             required:
                                                             - port
@@ -2662,6 +2823,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                               scheme:
                                                                 type: string
@@ -2684,6 +2847,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                             required:
                                                             - port
@@ -2704,11 +2869,15 @@ spec:
                                                         type: object
                                                       failureThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       grpc:
                                                         properties:
                                                           port:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                           service:
                                                             default: ""
@@ -2739,6 +2908,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                           scheme:
                                                             type: string
@@ -2747,12 +2918,18 @@ spec:
                                                         type: object
                                                       initialDelaySeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       periodSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       successThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       tcpSocket:
                                                         properties:
@@ -2762,6 +2939,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                         required:
                                                         - port
@@ -2771,6 +2950,8 @@ spec:
                                                         type: integer
                                                       timeoutSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                     type: object
                                                   name:
@@ -2780,11 +2961,15 @@ spec:
                                                       properties:
                                                         containerPort:
                                                           format: int32
+                                                          maximum: 2147483647
+                                                          minimum: -2147483648
                                                           type: integer
                                                         hostIP:
                                                           type: string
                                                         hostPort:
                                                           format: int32
+                                                          maximum: 2147483647
+                                                          minimum: -2147483648
                                                           type: integer
                                                         name:
                                                           type: string
@@ -2811,11 +2996,15 @@ spec:
                                                         type: object
                                                       failureThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       grpc:
                                                         properties:
                                                           port:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                           service:
                                                             default: ""
@@ -2846,6 +3035,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                           scheme:
                                                             type: string
@@ -2854,12 +3045,18 @@ spec:
                                                         type: object
                                                       initialDelaySeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       periodSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       successThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       tcpSocket:
                                                         properties:
@@ -2869,6 +3066,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                         required:
                                                         - port
@@ -2878,6 +3077,8 @@ spec:
                                                         type: integer
                                                       timeoutSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                     type: object
                                                   resizePolicy:
@@ -2914,7 +3115,7 @@ spec:
                                                           anyOf:
                                                           - type: integer
                                                           - type: string
-                                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                          pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                           x-kubernetes-int-or-string: true
                                                         type: object
                                                       requests:
@@ -2922,7 +3123,7 @@ spec:
                                                           anyOf:
                                                           - type: integer
                                                           - type: string
-                                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                          pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                           x-kubernetes-int-or-string: true
                                                         type: object
                                                     type: object
@@ -2940,6 +3141,8 @@ spec:
                                                             values:
                                                               items:
                                                                 format: int32
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 type: integer
                                                               type: array
                                                               x-kubernetes-list-type: set
@@ -3035,11 +3238,15 @@ spec:
                                                         type: object
                                                       failureThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       grpc:
                                                         properties:
                                                           port:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                           service:
                                                             default: ""
@@ -3070,6 +3277,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                           scheme:
                                                             type: string
@@ -3078,12 +3287,18 @@ spec:
                                                         type: object
                                                       initialDelaySeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       periodSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       successThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       tcpSocket:
                                                         properties:
@@ -3093,6 +3308,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                         required:
                                                         - port
@@ -3102,6 +3319,8 @@ spec:
                                                         type: integer
                                                       timeoutSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                     type: object
                                                   stdin:
@@ -3182,13 +3401,15 @@ spec:
                                                 anyOf:
                                                 - type: integer
                                                 - type: string
-                                                pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                 x-kubernetes-int-or-string: true
                                               type: object
                                             preemptionPolicy:
                                               type: string
                                             priority:
                                               format: int32
+                                              maximum: 2147483647
+                                              minimum: -2147483648
                                               type: integer
                                             priorityClassName:
                                               type: string
@@ -3239,7 +3460,7 @@ spec:
                                                     anyOf:
                                                     - type: integer
                                                     - type: string
-                                                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                    pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                     x-kubernetes-int-or-string: true
                                                   type: object
                                                 requests:
@@ -3247,7 +3468,7 @@ spec:
                                                     anyOf:
                                                     - type: integer
                                                     - type: string
-                                                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                    pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                     x-kubernetes-int-or-string: true
                                                   type: object
                                               type: object
@@ -3419,9 +3640,13 @@ spec:
                                                     x-kubernetes-list-type: atomic
                                                   maxSkew:
                                                     format: int32
+                                                    maximum: 2147483647
+                                                    minimum: -2147483648
                                                     type: integer
                                                   minDomains:
                                                     format: int32
+                                                    maximum: 2147483647
+                                                    minimum: -2147483648
                                                     type: integer
                                                   nodeAffinityPolicy:
                                                     type: string
@@ -3450,6 +3675,8 @@ spec:
                                                         type: string
                                                       partition:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       readOnly:
                                                         type: boolean
@@ -3537,6 +3764,8 @@ spec:
                                                     properties:
                                                       defaultMode:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       items:
                                                         items:
@@ -3545,6 +3774,8 @@ spec:
                                                               type: string
                                                             mode:
                                                               format: int32
+                                                              maximum: 2147483647
+                                                              minimum: -2147483648
                                                               type: integer
                                                             path:
                                                               type: string
@@ -3587,6 +3818,8 @@ spec:
                                                     properties:
                                                       defaultMode:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       items:
                                                         items:
@@ -3603,6 +3836,8 @@ spec:
                                                               x-kubernetes-map-type: atomic
                                                             mode:
                                                               format: int32
+                                                              maximum: 2147483647
+                                                              minimum: -2147483648
                                                               type: integer
                                                             path:
                                                               type: string
@@ -3614,7 +3849,7 @@ spec:
                                                                   anyOf:
                                                                   - type: integer
                                                                   - type: string
-                                                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                  pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                                   x-kubernetes-int-or-string: true
                                                                 resource:
                                                                   type: string
@@ -3636,7 +3871,7 @@ spec:
                                                         anyOf:
                                                         - type: integer
                                                         - type: string
-                                                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                        pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                         x-kubernetes-int-or-string: true
                                                     type: object
                                                   ephemeral:
@@ -3703,7 +3938,7 @@ spec:
                                                                       anyOf:
                                                                       - type: integer
                                                                       - type: string
-                                                                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                      pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                                       x-kubernetes-int-or-string: true
                                                                     type: object
                                                                   requests:
@@ -3711,7 +3946,7 @@ spec:
                                                                       anyOf:
                                                                       - type: integer
                                                                       - type: string
-                                                                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                      pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                                       x-kubernetes-int-or-string: true
                                                                     type: object
                                                                 type: object
@@ -3760,6 +3995,8 @@ spec:
                                                         type: string
                                                       lun:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       readOnly:
                                                         type: boolean
@@ -3809,6 +4046,8 @@ spec:
                                                         type: string
                                                       partition:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       pdName:
                                                         type: string
@@ -3873,6 +4112,8 @@ spec:
                                                         type: string
                                                       lun:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       portals:
                                                         items:
@@ -3942,6 +4183,8 @@ spec:
                                                     properties:
                                                       defaultMode:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       sources:
                                                         items:
@@ -3994,6 +4237,8 @@ spec:
                                                                         type: string
                                                                       mode:
                                                                         format: int32
+                                                                        maximum: 2147483647
+                                                                        minimum: -2147483648
                                                                         type: integer
                                                                       path:
                                                                         type: string
@@ -4027,6 +4272,8 @@ spec:
                                                                         x-kubernetes-map-type: atomic
                                                                       mode:
                                                                         format: int32
+                                                                        maximum: 2147483647
+                                                                        minimum: -2147483648
                                                                         type: integer
                                                                       path:
                                                                         type: string
@@ -4038,7 +4285,7 @@ spec:
                                                                             anyOf:
                                                                             - type: integer
                                                                             - type: string
-                                                                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                            pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                                             x-kubernetes-int-or-string: true
                                                                           resource:
                                                                             type: string
@@ -4064,6 +4311,8 @@ spec:
                                                                   type: string
                                                                 maxExpirationSeconds:
                                                                   format: int32
+                                                                  maximum: 2147483647
+                                                                  minimum: -2147483648
                                                                   type: integer
                                                                 signerName:
                                                                   type: string
@@ -4084,6 +4333,8 @@ spec:
                                                                         type: string
                                                                       mode:
                                                                         format: int32
+                                                                        maximum: 2147483647
+                                                                        minimum: -2147483648
                                                                         type: integer
                                                                       path:
                                                                         type: string
@@ -4205,6 +4456,8 @@ spec:
                                                     properties:
                                                       defaultMode:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       items:
                                                         items:
@@ -4213,6 +4466,8 @@ spec:
                                                               type: string
                                                             mode:
                                                               format: int32
+                                                              maximum: 2147483647
+                                                              minimum: -2147483648
                                                               type: integer
                                                             path:
                                                               type: string
@@ -4271,6 +4526,8 @@ spec:
                                       type: object
                                     ttlSecondsAfterFinished:
                                       format: int32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
                                       type: integer
                                   required:
                                   - template
@@ -4319,6 +4576,7 @@ spec:
                         type: boolean
                       ttlSecondsAfterFinished:
                         format: int32
+                        maximum: 2147483647
                         minimum: 0
                         type: integer
                       volumeClaimPolicies:
@@ -4400,7 +4658,7 @@ spec:
                                               anyOf:
                                               - type: integer
                                               - type: string
-                                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                              pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                               x-kubernetes-int-or-string: true
                                             type: object
                                           requests:
@@ -4408,7 +4666,7 @@ spec:
                                               anyOf:
                                               - type: integer
                                               - type: string
-                                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                              pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                               x-kubernetes-int-or-string: true
                                             type: object
                                         type: object
@@ -4464,7 +4722,7 @@ spec:
                                           anyOf:
                                           - type: integer
                                           - type: string
-                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                          pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                           x-kubernetes-int-or-string: true
                                         type: object
                                       capacity:
@@ -4472,7 +4730,7 @@ spec:
                                           anyOf:
                                           - type: integer
                                           - type: string
-                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                          pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                           x-kubernetes-int-or-string: true
                                         type: object
                                       conditions:
@@ -4480,9 +4738,11 @@ spec:
                                           properties:
                                             lastProbeTime:
                                               format: date-time
+                                              pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                                               type: string
                                             lastTransitionTime:
                                               format: date-time
+                                              pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                                               type: string
                                             message:
                                               type: string

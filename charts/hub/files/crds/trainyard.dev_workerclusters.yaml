@@ -73,7 +73,7 @@ spec:
                   anyOf:
                   - type: integer
                   - type: string
-                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                   x-kubernetes-int-or-string: true
                 description: |-
                   autoscaleTo is the size that the cluster can grow to. Jobs that ask for one of these
@@ -173,7 +173,7 @@ spec:
                   anyOf:
                   - type: integer
                   - type: string
-                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                   x-kubernetes-int-or-string: true
                 description: capacity is what the worker's usable nodes can allocate.
                 type: object
@@ -189,6 +189,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
                       description: |-
@@ -243,7 +244,7 @@ spec:
                   anyOf:
                   - type: integer
                   - type: string
-                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                   x-kubernetes-int-or-string: true
                 description: free is the part of capacity that no pod has requested.
                 type: object
@@ -263,6 +264,8 @@ spec:
               jobs:
                 description: jobs counts this hub's unfinished jobs on the worker.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               kubeconfigVersion:
                 description: kubeconfigVersion is the resourceVersion of the Secret

@@ -13,6 +13,7 @@ rules:
   - delete
   - get
   - list
+  - update
   - watch
 - apiGroups:
   - ""
@@ -102,8 +103,16 @@ rules:
   - trainer.kubeflow.org
   resources:
   - clustertrainingruntimes
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - trainer.kubeflow.org
+  resources:
   - trainingruntimes
   verbs:
+  - create
   - get
   - list
   - watch
@@ -112,6 +121,7 @@ rules:
   resources:
   - trainjobs
   verbs:
+  - create
   - delete
   - get
   - list
@@ -126,6 +136,7 @@ rules:
 - apiGroups:
   - trainyard.dev
   resources:
+  - recoveries
   - workerclusters
   verbs:
   - get
@@ -135,6 +146,7 @@ rules:
 - apiGroups:
   - trainyard.dev
   resources:
+  - recoveries/status
   - workerclusters/status
   verbs:
   - update

@@ -49,6 +49,8 @@ spec:
                       numProcPerNode:
                         default: 1
                         format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
                         type: integer
                         x-kubernetes-validations:
                         - message: NumProcPerNode in fluxPolicy must be >= 1
@@ -69,6 +71,8 @@ spec:
                       numProcPerNode:
                         default: 1
                         format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
                         type: integer
                       runLauncherAsNode:
                         default: false
@@ -83,6 +87,8 @@ spec:
                       numNodes is the number of training nodes.
                       Defaults to 1.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   torch:
                     description: torch defines the configuration for the PyTorch runtime.
@@ -140,6 +146,8 @@ spec:
                       scheduleTimeoutSeconds:
                         default: 60
                         format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
                         type: integer
                     type: object
                   volcano:
@@ -175,6 +183,7 @@ spec:
                     description: ttlSecondsAfterFinished is the default for the TrainJob
                       field of that name.
                     format: int32
+                    maximum: 2147483647
                     minimum: 0
                     type: integer
                 type: object
@@ -223,6 +232,8 @@ spec:
                         properties:
                           maxRestarts:
                             format: int32
+                            maximum: 2147483647
+                            minimum: -2147483648
                             type: integer
                           restartStrategy:
                             default: Recreate
@@ -313,6 +324,8 @@ spec:
                             replicas:
                               default: 1
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             template:
                               properties:
@@ -342,14 +355,20 @@ spec:
                                       type: integer
                                     backoffLimit:
                                       format: int32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
                                       type: integer
                                     backoffLimitPerIndex:
                                       format: int32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
                                       type: integer
                                     completionMode:
                                       type: string
                                     completions:
                                       format: int32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
                                       type: integer
                                     managedBy:
                                       type: string
@@ -357,9 +376,13 @@ spec:
                                       type: boolean
                                     maxFailedIndexes:
                                       format: int32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
                                       type: integer
                                     parallelism:
                                       format: int32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
                                       type: integer
                                     podFailurePolicy:
                                       properties:
@@ -377,6 +400,8 @@ spec:
                                                   values:
                                                     items:
                                                       format: int32
+                                                      maximum: 2147483647
+                                                      minimum: -2147483648
                                                       type: integer
                                                     type: array
                                                     x-kubernetes-list-type: set
@@ -439,6 +464,8 @@ spec:
                                             properties:
                                               succeededCount:
                                                 format: int32
+                                                maximum: 2147483647
+                                                minimum: -2147483648
                                                 type: integer
                                               succeededIndexes:
                                                 type: string
@@ -525,6 +552,8 @@ spec:
                                                             x-kubernetes-map-type: atomic
                                                           weight:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                         required:
                                                         - preference
@@ -663,6 +692,8 @@ spec:
                                                             type: object
                                                           weight:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                         required:
                                                         - podAffinityTerm
@@ -829,6 +860,8 @@ spec:
                                                             type: object
                                                           weight:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                         required:
                                                         - podAffinityTerm
@@ -987,7 +1020,7 @@ spec:
                                                                   anyOf:
                                                                   - type: integer
                                                                   - type: string
-                                                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                  pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                                   x-kubernetes-int-or-string: true
                                                                 resource:
                                                                   type: string
@@ -1081,6 +1114,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                               scheme:
                                                                 type: string
@@ -1103,6 +1138,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                             required:
                                                             - port
@@ -1141,6 +1178,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                               scheme:
                                                                 type: string
@@ -1163,6 +1202,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                             required:
                                                             - port
@@ -1183,11 +1224,15 @@ spec:
                                                         type: object
                                                       failureThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       grpc:
                                                         properties:
                                                           port:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                           service:
                                                             default: ""
@@ -1218,6 +1263,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                           scheme:
                                                             type: string
@@ -1226,12 +1273,18 @@ spec:
                                                         type: object
                                                       initialDelaySeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       periodSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       successThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       tcpSocket:
                                                         properties:
@@ -1241,6 +1294,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                         required:
                                                         - port
@@ -1250,6 +1305,8 @@ spec:
                                                         type: integer
                                                       timeoutSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                     type: object
                                                   name:
@@ -1259,11 +1316,15 @@ spec:
                                                       properties:
                                                         containerPort:
                                                           format: int32
+                                                          maximum: 2147483647
+                                                          minimum: -2147483648
                                                           type: integer
                                                         hostIP:
                                                           type: string
                                                         hostPort:
                                                           format: int32
+                                                          maximum: 2147483647
+                                                          minimum: -2147483648
                                                           type: integer
                                                         name:
                                                           type: string
@@ -1290,11 +1351,15 @@ spec:
                                                         type: object
                                                       failureThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       grpc:
                                                         properties:
                                                           port:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                           service:
                                                             default: ""
@@ -1325,6 +1390,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                           scheme:
                                                             type: string
@@ -1333,12 +1400,18 @@ spec:
                                                         type: object
                                                       initialDelaySeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       periodSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       successThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       tcpSocket:
                                                         properties:
@@ -1348,6 +1421,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                         required:
                                                         - port
@@ -1357,6 +1432,8 @@ spec:
                                                         type: integer
                                                       timeoutSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                     type: object
                                                   resizePolicy:
@@ -1393,7 +1470,7 @@ spec:
                                                           anyOf:
                                                           - type: integer
                                                           - type: string
-                                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                          pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                           x-kubernetes-int-or-string: true
                                                         type: object
                                                       requests:
@@ -1401,7 +1478,7 @@ spec:
                                                           anyOf:
                                                           - type: integer
                                                           - type: string
-                                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                          pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                           x-kubernetes-int-or-string: true
                                                         type: object
                                                     type: object
@@ -1419,6 +1496,8 @@ spec:
                                                             values:
                                                               items:
                                                                 format: int32
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 type: integer
                                                               type: array
                                                               x-kubernetes-list-type: set
@@ -1514,11 +1593,15 @@ spec:
                                                         type: object
                                                       failureThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       grpc:
                                                         properties:
                                                           port:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                           service:
                                                             default: ""
@@ -1549,6 +1632,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                           scheme:
                                                             type: string
@@ -1557,12 +1642,18 @@ spec:
                                                         type: object
                                                       initialDelaySeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       periodSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       successThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       tcpSocket:
                                                         properties:
@@ -1572,6 +1663,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                         required:
                                                         - port
@@ -1581,6 +1674,8 @@ spec:
                                                         type: integer
                                                       timeoutSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                     type: object
                                                   stdin:
@@ -1739,7 +1834,7 @@ spec:
                                                                   anyOf:
                                                                   - type: integer
                                                                   - type: string
-                                                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                  pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                                   x-kubernetes-int-or-string: true
                                                                 resource:
                                                                   type: string
@@ -1833,6 +1928,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                               scheme:
                                                                 type: string
@@ -1855,6 +1952,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                             required:
                                                             - port
@@ -1893,6 +1992,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                               scheme:
                                                                 type: string
@@ -1915,6 +2016,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                             required:
                                                             - port
@@ -1935,11 +2038,15 @@ spec:
                                                         type: object
                                                       failureThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       grpc:
                                                         properties:
                                                           port:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                           service:
                                                             default: ""
@@ -1970,6 +2077,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                           scheme:
                                                             type: string
@@ -1978,12 +2087,18 @@ spec:
                                                         type: object
                                                       initialDelaySeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       periodSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       successThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       tcpSocket:
                                                         properties:
@@ -1993,6 +2108,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                         required:
                                                         - port
@@ -2002,6 +2119,8 @@ spec:
                                                         type: integer
                                                       timeoutSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                     type: object
                                                   name:
@@ -2011,11 +2130,15 @@ spec:
                                                       properties:
                                                         containerPort:
                                                           format: int32
+                                                          maximum: 2147483647
+                                                          minimum: -2147483648
                                                           type: integer
                                                         hostIP:
                                                           type: string
                                                         hostPort:
                                                           format: int32
+                                                          maximum: 2147483647
+                                                          minimum: -2147483648
                                                           type: integer
                                                         name:
                                                           type: string
@@ -2042,11 +2165,15 @@ spec:
                                                         type: object
                                                       failureThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       grpc:
                                                         properties:
                                                           port:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                           service:
                                                             default: ""
@@ -2077,6 +2204,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                           scheme:
                                                             type: string
@@ -2085,12 +2214,18 @@ spec:
                                                         type: object
                                                       initialDelaySeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       periodSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       successThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       tcpSocket:
                                                         properties:
@@ -2100,6 +2235,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                         required:
                                                         - port
@@ -2109,6 +2246,8 @@ spec:
                                                         type: integer
                                                       timeoutSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                     type: object
                                                   resizePolicy:
@@ -2145,7 +2284,7 @@ spec:
                                                           anyOf:
                                                           - type: integer
                                                           - type: string
-                                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                          pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                           x-kubernetes-int-or-string: true
                                                         type: object
                                                       requests:
@@ -2153,7 +2292,7 @@ spec:
                                                           anyOf:
                                                           - type: integer
                                                           - type: string
-                                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                          pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                           x-kubernetes-int-or-string: true
                                                         type: object
                                                     type: object
@@ -2171,6 +2310,8 @@ spec:
                                                             values:
                                                               items:
                                                                 format: int32
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 type: integer
                                                               type: array
                                                               x-kubernetes-list-type: set
@@ -2266,11 +2407,15 @@ spec:
                                                         type: object
                                                       failureThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       grpc:
                                                         properties:
                                                           port:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                           service:
                                                             default: ""
@@ -2301,6 +2446,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                           scheme:
                                                             type: string
@@ -2309,12 +2456,18 @@ spec:
                                                         type: object
                                                       initialDelaySeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       periodSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       successThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       tcpSocket:
                                                         properties:
@@ -2324,6 +2477,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                         required:
                                                         - port
@@ -2333,6 +2488,8 @@ spec:
                                                         type: integer
                                                       timeoutSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                     type: object
                                                   stdin:
@@ -2507,7 +2664,7 @@ spec:
                                                                   anyOf:
                                                                   - type: integer
                                                                   - type: string
-                                                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                  pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                                   x-kubernetes-int-or-string: true
                                                                 resource:
                                                                   type: string
@@ -2601,6 +2758,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                               scheme:
                                                                 type: string
@@ -2623,6 +2782,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                             required:
                                                             - port
@@ -2661,6 +2822,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                               scheme:
                                                                 type: string
@@ -2683,6 +2846,8 @@ spec:
                                                                 anyOf:
                                                                 - type: integer
                                                                 - type: string
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
                                                             required:
                                                             - port
@@ -2703,11 +2868,15 @@ spec:
                                                         type: object
                                                       failureThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       grpc:
                                                         properties:
                                                           port:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                           service:
                                                             default: ""
@@ -2738,6 +2907,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                           scheme:
                                                             type: string
@@ -2746,12 +2917,18 @@ spec:
                                                         type: object
                                                       initialDelaySeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       periodSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       successThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       tcpSocket:
                                                         properties:
@@ -2761,6 +2938,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                         required:
                                                         - port
@@ -2770,6 +2949,8 @@ spec:
                                                         type: integer
                                                       timeoutSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                     type: object
                                                   name:
@@ -2779,11 +2960,15 @@ spec:
                                                       properties:
                                                         containerPort:
                                                           format: int32
+                                                          maximum: 2147483647
+                                                          minimum: -2147483648
                                                           type: integer
                                                         hostIP:
                                                           type: string
                                                         hostPort:
                                                           format: int32
+                                                          maximum: 2147483647
+                                                          minimum: -2147483648
                                                           type: integer
                                                         name:
                                                           type: string
@@ -2810,11 +2995,15 @@ spec:
                                                         type: object
                                                       failureThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       grpc:
                                                         properties:
                                                           port:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                           service:
                                                             default: ""
@@ -2845,6 +3034,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                           scheme:
                                                             type: string
@@ -2853,12 +3044,18 @@ spec:
                                                         type: object
                                                       initialDelaySeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       periodSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       successThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       tcpSocket:
                                                         properties:
@@ -2868,6 +3065,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                         required:
                                                         - port
@@ -2877,6 +3076,8 @@ spec:
                                                         type: integer
                                                       timeoutSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                     type: object
                                                   resizePolicy:
@@ -2913,7 +3114,7 @@ spec:
                                                           anyOf:
                                                           - type: integer
                                                           - type: string
-                                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                          pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                           x-kubernetes-int-or-string: true
                                                         type: object
                                                       requests:
@@ -2921,7 +3122,7 @@ spec:
                                                           anyOf:
                                                           - type: integer
                                                           - type: string
-                                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                          pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                           x-kubernetes-int-or-string: true
                                                         type: object
                                                     type: object
@@ -2939,6 +3140,8 @@ spec:
                                                             values:
                                                               items:
                                                                 format: int32
+                                                                maximum: 2147483647
+                                                                minimum: -2147483648
                                                                 type: integer
                                                               type: array
                                                               x-kubernetes-list-type: set
@@ -3034,11 +3237,15 @@ spec:
                                                         type: object
                                                       failureThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       grpc:
                                                         properties:
                                                           port:
                                                             format: int32
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             type: integer
                                                           service:
                                                             default: ""
@@ -3069,6 +3276,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                           scheme:
                                                             type: string
@@ -3077,12 +3286,18 @@ spec:
                                                         type: object
                                                       initialDelaySeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       periodSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       successThreshold:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       tcpSocket:
                                                         properties:
@@ -3092,6 +3307,8 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
+                                                            maximum: 2147483647
+                                                            minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
                                                         required:
                                                         - port
@@ -3101,6 +3318,8 @@ spec:
                                                         type: integer
                                                       timeoutSeconds:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                     type: object
                                                   stdin:
@@ -3181,13 +3400,15 @@ spec:
                                                 anyOf:
                                                 - type: integer
                                                 - type: string
-                                                pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                 x-kubernetes-int-or-string: true
                                               type: object
                                             preemptionPolicy:
                                               type: string
                                             priority:
                                               format: int32
+                                              maximum: 2147483647
+                                              minimum: -2147483648
                                               type: integer
                                             priorityClassName:
                                               type: string
@@ -3238,7 +3459,7 @@ spec:
                                                     anyOf:
                                                     - type: integer
                                                     - type: string
-                                                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                    pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                     x-kubernetes-int-or-string: true
                                                   type: object
                                                 requests:
@@ -3246,7 +3467,7 @@ spec:
                                                     anyOf:
                                                     - type: integer
                                                     - type: string
-                                                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                    pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                     x-kubernetes-int-or-string: true
                                                   type: object
                                               type: object
@@ -3418,9 +3639,13 @@ spec:
                                                     x-kubernetes-list-type: atomic
                                                   maxSkew:
                                                     format: int32
+                                                    maximum: 2147483647
+                                                    minimum: -2147483648
                                                     type: integer
                                                   minDomains:
                                                     format: int32
+                                                    maximum: 2147483647
+                                                    minimum: -2147483648
                                                     type: integer
                                                   nodeAffinityPolicy:
                                                     type: string
@@ -3449,6 +3674,8 @@ spec:
                                                         type: string
                                                       partition:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       readOnly:
                                                         type: boolean
@@ -3536,6 +3763,8 @@ spec:
                                                     properties:
                                                       defaultMode:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       items:
                                                         items:
@@ -3544,6 +3773,8 @@ spec:
                                                               type: string
                                                             mode:
                                                               format: int32
+                                                              maximum: 2147483647
+                                                              minimum: -2147483648
                                                               type: integer
                                                             path:
                                                               type: string
@@ -3586,6 +3817,8 @@ spec:
                                                     properties:
                                                       defaultMode:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       items:
                                                         items:
@@ -3602,6 +3835,8 @@ spec:
                                                               x-kubernetes-map-type: atomic
                                                             mode:
                                                               format: int32
+                                                              maximum: 2147483647
+                                                              minimum: -2147483648
                                                               type: integer
                                                             path:
                                                               type: string
@@ -3613,7 +3848,7 @@ spec:
                                                                   anyOf:
                                                                   - type: integer
                                                                   - type: string
-                                                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                  pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                                   x-kubernetes-int-or-string: true
                                                                 resource:
                                                                   type: string
@@ -3635,7 +3870,7 @@ spec:
                                                         anyOf:
                                                         - type: integer
                                                         - type: string
-                                                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                        pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                         x-kubernetes-int-or-string: true
                                                     type: object
                                                   ephemeral:
@@ -3702,7 +3937,7 @@ spec:
                                                                       anyOf:
                                                                       - type: integer
                                                                       - type: string
-                                                                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                      pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                                       x-kubernetes-int-or-string: true
                                                                     type: object
                                                                   requests:
@@ -3710,7 +3945,7 @@ spec:
                                                                       anyOf:
                                                                       - type: integer
                                                                       - type: string
-                                                                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                      pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                                       x-kubernetes-int-or-string: true
                                                                     type: object
                                                                 type: object
@@ -3759,6 +3994,8 @@ spec:
                                                         type: string
                                                       lun:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       readOnly:
                                                         type: boolean
@@ -3808,6 +4045,8 @@ spec:
                                                         type: string
                                                       partition:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       pdName:
                                                         type: string
@@ -3872,6 +4111,8 @@ spec:
                                                         type: string
                                                       lun:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       portals:
                                                         items:
@@ -3941,6 +4182,8 @@ spec:
                                                     properties:
                                                       defaultMode:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       sources:
                                                         items:
@@ -3993,6 +4236,8 @@ spec:
                                                                         type: string
                                                                       mode:
                                                                         format: int32
+                                                                        maximum: 2147483647
+                                                                        minimum: -2147483648
                                                                         type: integer
                                                                       path:
                                                                         type: string
@@ -4026,6 +4271,8 @@ spec:
                                                                         x-kubernetes-map-type: atomic
                                                                       mode:
                                                                         format: int32
+                                                                        maximum: 2147483647
+                                                                        minimum: -2147483648
                                                                         type: integer
                                                                       path:
                                                                         type: string
@@ -4037,7 +4284,7 @@ spec:
                                                                             anyOf:
                                                                             - type: integer
                                                                             - type: string
-                                                                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                            pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                                             x-kubernetes-int-or-string: true
                                                                           resource:
                                                                             type: string
@@ -4063,6 +4310,8 @@ spec:
                                                                   type: string
                                                                 maxExpirationSeconds:
                                                                   format: int32
+                                                                  maximum: 2147483647
+                                                                  minimum: -2147483648
                                                                   type: integer
                                                                 signerName:
                                                                   type: string
@@ -4083,6 +4332,8 @@ spec:
                                                                         type: string
                                                                       mode:
                                                                         format: int32
+                                                                        maximum: 2147483647
+                                                                        minimum: -2147483648
                                                                         type: integer
                                                                       path:
                                                                         type: string
@@ -4204,6 +4455,8 @@ spec:
                                                     properties:
                                                       defaultMode:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       items:
                                                         items:
@@ -4212,6 +4465,8 @@ spec:
                                                               type: string
                                                             mode:
                                                               format: int32
+                                                              maximum: 2147483647
+                                                              minimum: -2147483648
                                                               type: integer
                                                             path:
                                                               type: string
@@ -4270,6 +4525,8 @@ spec:
                                       type: object
                                     ttlSecondsAfterFinished:
                                       format: int32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
                                       type: integer
                                   required:
                                   - template
@@ -4318,6 +4575,7 @@ spec:
                         type: boolean
                       ttlSecondsAfterFinished:
                         format: int32
+                        maximum: 2147483647
                         minimum: 0
                         type: integer
                       volumeClaimPolicies:
@@ -4399,7 +4657,7 @@ spec:
                                               anyOf:
                                               - type: integer
                                               - type: string
-                                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                              pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                               x-kubernetes-int-or-string: true
                                             type: object
                                           requests:
@@ -4407,7 +4665,7 @@ spec:
                                               anyOf:
                                               - type: integer
                                               - type: string
-                                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                              pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                               x-kubernetes-int-or-string: true
                                             type: object
                                         type: object
@@ -4463,7 +4721,7 @@ spec:
                                           anyOf:
                                           - type: integer
                                           - type: string
-                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                          pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                           x-kubernetes-int-or-string: true
                                         type: object
                                       capacity:
@@ -4471,7 +4729,7 @@ spec:
                                           anyOf:
                                           - type: integer
                                           - type: string
-                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                          pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                           x-kubernetes-int-or-string: true
                                         type: object
                                       conditions:
@@ -4479,9 +4737,11 @@ spec:
                                           properties:
                                             lastProbeTime:
                                               format: date-time
+                                              pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                                               type: string
                                             lastTransitionTime:
                                               format: date-time
+                                              pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                                               type: string
                                             message:
                                               type: string

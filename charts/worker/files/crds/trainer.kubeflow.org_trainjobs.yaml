@@ -136,7 +136,7 @@ spec:
                                       anyOf:
                                       - type: integer
                                       - type: string
-                                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                      pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                       x-kubernetes-int-or-string: true
                                     resource:
                                       type: string
@@ -242,7 +242,7 @@ spec:
                                       anyOf:
                                       - type: integer
                                       - type: string
-                                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                      pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                       x-kubernetes-int-or-string: true
                                     resource:
                                       type: string
@@ -334,6 +334,7 @@ spec:
                         Set by the Trainer admission webhook on each create or update. Used for observability only,
                         not used as a list map key.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     trainingRuntimeSpec:
                       description: trainingRuntimeSpec defines allowed patches for
@@ -464,6 +465,8 @@ spec:
                                                                       x-kubernetes-map-type: atomic
                                                                     weight:
                                                                       format: int32
+                                                                      maximum: 2147483647
+                                                                      minimum: -2147483648
                                                                       type: integer
                                                                   required:
                                                                   - preference
@@ -602,6 +605,8 @@ spec:
                                                                       type: object
                                                                     weight:
                                                                       format: int32
+                                                                      maximum: 2147483647
+                                                                      minimum: -2147483648
                                                                       type: integer
                                                                   required:
                                                                   - podAffinityTerm
@@ -768,6 +773,8 @@ spec:
                                                                       type: object
                                                                     weight:
                                                                       format: int32
+                                                                      maximum: 2147483647
+                                                                      minimum: -2147483648
                                                                       type: integer
                                                                   required:
                                                                   - podAffinityTerm
@@ -914,7 +921,7 @@ spec:
                                                                             anyOf:
                                                                             - type: integer
                                                                             - type: string
-                                                                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                            pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                                             x-kubernetes-int-or-string: true
                                                                           resource:
                                                                             type: string
@@ -1133,7 +1140,7 @@ spec:
                                                                             anyOf:
                                                                             - type: integer
                                                                             - type: string
-                                                                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                            pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                                             x-kubernetes-int-or-string: true
                                                                           resource:
                                                                             type: string
@@ -1415,6 +1422,8 @@ spec:
                                                                   type: string
                                                                 partition:
                                                                   format: int32
+                                                                  maximum: 2147483647
+                                                                  minimum: -2147483648
                                                                   type: integer
                                                                 readOnly:
                                                                   type: boolean
@@ -1502,6 +1511,8 @@ spec:
                                                               properties:
                                                                 defaultMode:
                                                                   format: int32
+                                                                  maximum: 2147483647
+                                                                  minimum: -2147483648
                                                                   type: integer
                                                                 items:
                                                                   items:
@@ -1510,6 +1521,8 @@ spec:
                                                                         type: string
                                                                       mode:
                                                                         format: int32
+                                                                        maximum: 2147483647
+                                                                        minimum: -2147483648
                                                                         type: integer
                                                                       path:
                                                                         type: string
@@ -1552,6 +1565,8 @@ spec:
                                                               properties:
                                                                 defaultMode:
                                                                   format: int32
+                                                                  maximum: 2147483647
+                                                                  minimum: -2147483648
                                                                   type: integer
                                                                 items:
                                                                   items:
@@ -1568,6 +1583,8 @@ spec:
                                                                         x-kubernetes-map-type: atomic
                                                                       mode:
                                                                         format: int32
+                                                                        maximum: 2147483647
+                                                                        minimum: -2147483648
                                                                         type: integer
                                                                       path:
                                                                         type: string
@@ -1579,7 +1596,7 @@ spec:
                                                                             anyOf:
                                                                             - type: integer
                                                                             - type: string
-                                                                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                            pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                                             x-kubernetes-int-or-string: true
                                                                           resource:
                                                                             type: string
@@ -1601,7 +1618,7 @@ spec:
                                                                   anyOf:
                                                                   - type: integer
                                                                   - type: string
-                                                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                  pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                                   x-kubernetes-int-or-string: true
                                                               type: object
                                                             ephemeral:
@@ -1668,7 +1685,7 @@ spec:
                                                                                 anyOf:
                                                                                 - type: integer
                                                                                 - type: string
-                                                                                pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                                pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                                                 x-kubernetes-int-or-string: true
                                                                               type: object
                                                                             requests:
@@ -1676,7 +1693,7 @@ spec:
                                                                                 anyOf:
                                                                                 - type: integer
                                                                                 - type: string
-                                                                                pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                                pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                                                 x-kubernetes-int-or-string: true
                                                                               type: object
                                                                           type: object
@@ -1725,6 +1742,8 @@ spec:
                                                                   type: string
                                                                 lun:
                                                                   format: int32
+                                                                  maximum: 2147483647
+                                                                  minimum: -2147483648
                                                                   type: integer
                                                                 readOnly:
                                                                   type: boolean
@@ -1774,6 +1793,8 @@ spec:
                                                                   type: string
                                                                 partition:
                                                                   format: int32
+                                                                  maximum: 2147483647
+                                                                  minimum: -2147483648
                                                                   type: integer
                                                                 pdName:
                                                                   type: string
@@ -1838,6 +1859,8 @@ spec:
                                                                   type: string
                                                                 lun:
                                                                   format: int32
+                                                                  maximum: 2147483647
+                                                                  minimum: -2147483648
                                                                   type: integer
                                                                 portals:
                                                                   items:
@@ -1907,6 +1930,8 @@ spec:
                                                               properties:
                                                                 defaultMode:
                                                                   format: int32
+                                                                  maximum: 2147483647
+                                                                  minimum: -2147483648
                                                                   type: integer
                                                                 sources:
                                                                   items:
@@ -1959,6 +1984,8 @@ spec:
                                                                                   type: string
                                                                                 mode:
                                                                                   format: int32
+                                                                                  maximum: 2147483647
+                                                                                  minimum: -2147483648
                                                                                   type: integer
                                                                                 path:
                                                                                   type: string
@@ -1992,6 +2019,8 @@ spec:
                                                                                   x-kubernetes-map-type: atomic
                                                                                 mode:
                                                                                   format: int32
+                                                                                  maximum: 2147483647
+                                                                                  minimum: -2147483648
                                                                                   type: integer
                                                                                 path:
                                                                                   type: string
@@ -2003,7 +2032,7 @@ spec:
                                                                                       anyOf:
                                                                                       - type: integer
                                                                                       - type: string
-                                                                                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                                                      pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                                                       x-kubernetes-int-or-string: true
                                                                                     resource:
                                                                                       type: string
@@ -2029,6 +2058,8 @@ spec:
                                                                             type: string
                                                                           maxExpirationSeconds:
                                                                             format: int32
+                                                                            maximum: 2147483647
+                                                                            minimum: -2147483648
                                                                             type: integer
                                                                           signerName:
                                                                             type: string
@@ -2049,6 +2080,8 @@ spec:
                                                                                   type: string
                                                                                 mode:
                                                                                   format: int32
+                                                                                  maximum: 2147483647
+                                                                                  minimum: -2147483648
                                                                                   type: integer
                                                                                 path:
                                                                                   type: string
@@ -2170,6 +2203,8 @@ spec:
                                                               properties:
                                                                 defaultMode:
                                                                   format: int32
+                                                                  maximum: 2147483647
+                                                                  minimum: -2147483648
                                                                   type: integer
                                                                 items:
                                                                   items:
@@ -2178,6 +2213,8 @@ spec:
                                                                         type: string
                                                                       mode:
                                                                         format: int32
+                                                                        maximum: 2147483647
+                                                                        minimum: -2147483648
                                                                         type: integer
                                                                       path:
                                                                         type: string
@@ -2373,7 +2410,7 @@ spec:
                                   anyOf:
                                   - type: integer
                                   - type: string
-                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                  pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                   x-kubernetes-int-or-string: true
                                 resource:
                                   type: string
@@ -2410,6 +2447,8 @@ spec:
                   numNodes:
                     description: numNodes is the number of training nodes.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   numProcPerNode:
                     description: |-
@@ -2417,6 +2456,8 @@ spec:
                       For the MPI runtime only int value can be set to represent number of slots per node.
                       For the Torch runtime the value defaults to `auto` and can be overridden with an int.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   resourcesPerNode:
                     description: resourcesPerNode defines the compute resources for
@@ -2441,7 +2482,7 @@ spec:
                           anyOf:
                           - type: integer
                           - type: string
-                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                           x-kubernetes-int-or-string: true
                         type: object
                       requests:
@@ -2449,7 +2490,7 @@ spec:
                           anyOf:
                           - type: integer
                           - type: string
-                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                           x-kubernetes-int-or-string: true
                         type: object
                     type: object
@@ -2463,6 +2504,7 @@ spec:
                   finished; 0 deletes at once. It may be changed at any time. When unset, the runtime's
                   runPolicy applies.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
             required:
@@ -2475,12 +2517,13 @@ spec:
               adoptedUID:
                 description: |-
                   adoptedUID is the job's own UID once a job that was restored from a backup has its run back,
-                  or is known to have none. Only a hub sets it.
+                  or is known to have none. Until then it may be the UID that the job had. Only a hub and a restore set it.
                 type: string
               completionTime:
                 description: completionTime is when the job completed or failed. The
                   TTL counts from it.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               conditions:
                 description: conditions for the TrainJob.
@@ -2493,6 +2536,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
                       description: |-
@@ -2566,9 +2610,12 @@ spec:
                         type: string
                       restarts:
                         format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
                         type: integer
                       time:
                         format: date-time
+                        pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                         type: string
                     required:
                     - message
@@ -2578,6 +2625,7 @@ spec:
                     description: lastReportTime is when the worker last received a
                       progress report, by its own clock.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   scheduled:
                     description: scheduled is true once any pod of the job has been
@@ -2597,11 +2645,13 @@ spec:
                         active is the number of child Jobs with at least 1 pod in a running or pending state
                         which are not marked for deletion.
                       format: int32
+                      maximum: 2147483647
                       minimum: 0
                       type: integer
                     failed:
                       description: failed is the number of failed child Jobs.
                       format: int32
+                      maximum: 2147483647
                       minimum: 0
                       type: integer
                     name:
@@ -2614,18 +2664,21 @@ spec:
                         ready is the number of child Jobs where the number of ready pods and completed pods
                         is greater than or equal to the total expected pod count for the child Job.
                       format: int32
+                      maximum: 2147483647
                       minimum: 0
                       type: integer
                     succeeded:
                       description: succeeded is the number of successfully completed
                         child Jobs.
                       format: int32
+                      maximum: 2147483647
                       minimum: 0
                       type: integer
                     suspended:
                       description: suspended is the number of child Jobs which are
                         in a suspended state.
                       format: int32
+                      maximum: 2147483647
                       minimum: 0
                       type: integer
                   required:
@@ -2645,6 +2698,8 @@ spec:
                 description: omittedRefusals counts the clusters whose refusals are
                   left out, to keep the status small.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               placement:
                 description: placement is where the hub has sent the job. Only a hub
@@ -2653,6 +2708,7 @@ spec:
                   attempt:
                     description: attempt counts the job's copies, from 1.
                     format: int32
+                    maximum: 2147483647
                     minimum: 1
                     type: integer
                   cluster:
@@ -2680,6 +2736,7 @@ spec:
                           type: string
                         time:
                           format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                           type: string
                       required:
                       - cluster
@@ -2720,6 +2777,7 @@ spec:
                   time:
                     description: time is when the copy was recorded.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                 required:
                 - attempt
@@ -2747,6 +2805,7 @@ spec:
                 description: startTime is when the job was last seen to become unsuspended.
                   The deadline counts from it.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               trainerStatus:
                 description: |-
@@ -2766,12 +2825,14 @@ spec:
                       before the train job is completed.
                       The value will be empty if it is unknown.
                     format: int32
+                    maximum: 2147483647
                     minimum: 0
                     type: integer
                   lastUpdatedTime:
                     description: lastUpdatedTime is the timestamp when the runtime
                       status was observed.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   metrics:
                     description: metrics contains the current metrics for the model.
@@ -2812,6 +2873,11 @@ spec:
           rule: self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')
         - message: metadata.name must be no more than 63 characters
           rule: size(self.metadata.name) <= 63
+        - message: spec, spec.trainer and spec.initializer cannot be added or removed;
+            submit a new job
+          rule: has(self.spec) == has(oldSelf.spec) && self.?spec.?trainer.hasValue()
+            == oldSelf.?spec.?trainer.hasValue() && self.?spec.?initializer.hasValue()
+            == oldSelf.?spec.?initializer.hasValue()
     selectableFields:
     - jsonPath: .status.placement.cluster
     served: true

@@ -67,6 +67,7 @@ spec:
                 description: heartbeatTime is when the report was written, by the
                   worker's clock.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               jobSet:
                 description: jobSet is true if the cluster serves the JobSet API.
@@ -77,6 +78,10 @@ spec:
               leaseNamespace:
                 description: leaseNamespace is where each hub renews its Lease.
                 type: string
+              moreOmittedLabels:
+                description: moreOmittedLabels is true if omittedLabels is cut short.
+                  Any label that no shape has may be one.
+                type: boolean
               namespaces:
                 description: namespaces are open to the hub, in order.
                 items:
@@ -101,7 +106,7 @@ spec:
                         anyOf:
                         - type: integer
                         - type: string
-                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                         x-kubernetes-int-or-string: true
                       description: allocatable is the size of one node.
                       type: object
@@ -113,13 +118,15 @@ spec:
                         properties:
                           nodes:
                             format: int32
+                            maximum: 2147483647
+                            minimum: -2147483648
                             type: integer
                           resources:
                             additionalProperties:
                               anyOf:
                               - type: integer
                               - type: string
-                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                               x-kubernetes-int-or-string: true
                             type: object
                         required:
@@ -143,6 +150,7 @@ spec:
                             type: string
                           timeAdded:
                             format: date-time
+                            pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                             type: string
                           value:
                             type: string
@@ -155,9 +163,16 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              omitted:
+                description: omitted says, for people, what was left out to keep the
+                  report small.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               omittedLabels:
                 description: |-
-                  omittedLabels are node labels left out of the shapes, because they tell single nodes apart.
+                  omittedLabels are node labels left out of the shapes, to keep those few and small.
                   The hub leaves selectors on them to the worker's scheduler.
                 items:
                   type: string
@@ -166,6 +181,8 @@ spec:
               protocol:
                 description: protocol is the version of the exchange with the hub.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               queues:
                 description: queues are the LocalQueues of the open namespaces.
@@ -185,7 +202,7 @@ spec:
                         anyOf:
                         - type: integer
                         - type: string
-                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                         x-kubernetes-int-or-string: true
                       description: free is nominal quota less reservations, summed
                         over flavors. Borrowing is not counted.
@@ -222,6 +239,14 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              sharedOwners:
+                description: sharedOwners is true if the worker removes the owners
+                  of propagated objects.
+                type: boolean
+              stalled:
+                description: stalled says why the worker's controller makes no progress,
+                  if so.
+                type: string
               version:
                 description: version is the version of the worker's controller.
                 type: string

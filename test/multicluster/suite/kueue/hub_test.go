@@ -1,12 +1,14 @@
 package kueue_test
 
 import (
+	"path/filepath"
 	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
 	"github.com/trainyard-dev/trainyard/api"
@@ -63,6 +65,23 @@ func kueueOnTheHub() {
 		kit.Await(ctx, hub, job, api.ConditionSuspended, "")
 		followAdvice("resume")
 		awaitRunning(ctx, job)
+	})
+
+	It("admits a restored job again, which keeps its pods", func(ctx SpecContext) {
+		job, file := awaitRunning(ctx, space.Submit(ctx, "queued", onWest)), filepath.Join(GinkgoT().TempDir(), "backup")
+		trainyard := func(args ...string) {
+			GinkgoHelper()
+			Expect(hub.Kubectl(ctx, append([]string{"trainyard"}, args...)...)).Error().NotTo(HaveOccurred())
+		}
+		trainyard("backup", file)
+		trainyard("recovery", "start")
+		Expect(hub.Client.Delete(ctx, job, client.PropagationPolicy(metav1.DeletePropagationForeground))).To(Succeed())
+		kit.AwaitGone[trainerv1.TrainJob](ctx, hub, job)
+		trainyard("restore", file)
+		awaitRunning(ctx, job)
+		trainyard("recovery", "finish")
+		space.ExpectOneRun(job.Name, kit.Undisturbed())
+		finish(ctx, west, job)
 	})
 
 	It("keeps the TTL of a hub's job", func(ctx SpecContext) { expectTTLSurvivesKueue(ctx, hub, onWest) })

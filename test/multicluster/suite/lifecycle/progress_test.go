@@ -137,7 +137,8 @@ func refusedReports(ctx context.Context, s *site) {
 	t.report(ctx, 99, 2)
 	kit.Finish(ctx, worker, job)
 	Expect(s.complete(ctx, job)).To(atStep(2))
-	Expect(t.post(ctx, reportOf(100, 3))).To(MatchRegexp(`^409 {"kind":"Status","apiVersion":"v1".*has finished`))
+	// The server reads the job from its cache, which may lag behind this test's own read.
+	Eventually(t.post).WithArguments(ctx, reportOf(100, 3)).Should(MatchRegexp(`^409 {"kind":"Status","apiVersion":"v1".*has finished`))
 }
 
 func floodOfReports(ctx context.Context, s *site) {

@@ -1,0 +1,86 @@
+package report
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
+
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/worker/access"
+)
+
+// room is what one look at the caches has found.
+type room struct {
+	yardv1.Room
+	jobSet bool
+	// problem says why the caches could not be read.
+	problem error
+}
+
+func (p *Publisher) keepGathering(ctx context.Context) {
+	for {
+		began, found := time.Now(), &room{}
+		found.problem = p.gather(ctx, found)
+		if ctx.Err() != nil {
+			return
+		}
+		p.room.Store(found)
+		p.gathered.Raise()
+		again := p.Interval
+		if found.problem != nil {
+			again = time.Second
+		}
+		// In a large cluster a look takes a while, and may use at most a fifth of one core.
+		select {
+		case <-time.After(max(settleTime, 4*time.Since(began))):
+		case <-ctx.Done():
+		}
+		select {
+		case <-p.changed:
+		case <-time.After(again):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (p *Publisher) gather(ctx context.Context, into *room) error {
+	var nodes corev1.NodeList
+	var pods corev1.PodList
+	jobSetCache, jobSetErr := p.JobSets.Reader(ctx)
+	kueueCache, kueueErr := p.Kueue.Reader(ctx)
+	open, err := access.OpenNamespaces(ctx, p.Client)
+	if err := errors.Join(err, jobSetErr, kueueErr,
+		p.Client.List(ctx, &nodes, client.UnsafeDisableDeepCopy), p.Client.List(ctx, &pods, client.UnsafeDisableDeepCopy)); err != nil {
+		return fmt.Errorf("reading the caches: %w", err)
+	}
+	into.Room = describeNodes(nodes.Items, pods.Items)
+	into.NewNamespaceLabels = p.NewNamespaceLabels
+	if into.Namespaces = open[:min(len(open), yardv1.MaxNamespaces)]; len(into.Namespaces) < len(open) {
+		into.Omitted = append(into.Omitted, "some namespaces")
+	}
+	if into.jobSet = jobSetCache != nil; into.jobSet && len(pods.Items) > 0 {
+		var jobSets jobset.JobSetList
+		if err := jobSetCache.List(ctx, &jobSets, client.UnsafeDisableDeepCopy); err != nil {
+			return err
+		}
+		into.Counted = countedJobs(jobSets.Items, pods.Items, func(key client.ObjectKey, uid types.UID) bool {
+			var job trainerv1.TrainJob
+			return p.Client.Get(ctx, key, &job, client.UnsafeDisableDeepCopy) == nil && job.UID == uid
+		})
+	}
+	all := true
+	if into.Kueue = kueueCache != nil; into.Kueue {
+		into.Queues, all, err = describeQueues(ctx, kueueCache, open)
+	}
+	if !all {
+		into.Omitted = append(into.Omitted, "some LocalQueues")
+	}
+	return err
+}
