@@ -22,6 +22,7 @@ import (
 	"github.com/trainyard-dev/trainyard/cli/internal/remote"
 	"github.com/trainyard-dev/trainyard/cli/internal/term"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/patches"
 	"github.com/trainyard-dev/trainyard/internal/snapshot"
 	"github.com/trainyard-dev/trainyard/internal/text"
 )
@@ -156,6 +157,8 @@ func (r *restoring) job(ctx context.Context, saved *Job) {
 	for _, key := range slices.Concat(lifecycle.RestoreLabels, lifecycle.CopyLabels) {
 		delete(job.Labels, key)
 	}
+	// Kueue adds its patch to every new job, and would refuse a second.
+	job.Spec.RuntimePatches = patches.UserPatches(job)
 	metav1.SetMetaDataLabel(&job.ObjectMeta, api.LabelRestore, r.name)
 	if key := client.ObjectKeyFromObject(job); !r.create(ctx, job) {
 		// A restore that was interrupted may have left a job without its status.
