@@ -4,7 +4,7 @@ SEEDS ?= 1
 CHAOS := go test -C test/multicluster/chaos -tags chaos -ldflags '-s -w' -count 1 -timeout 0
 
 .PHONY: chaos
-chaos: $(if $(RACE),race-programs,bin/hub bin/worker) tools ## Check the promises under seeded faults. SEEDS=1-20 runs twenty; RACE=1 also finds data races.
+chaos: $(if $(RACE),race-programs,bin/hub bin/worker) bin/kubectl-trainyard tools ## Check the promises under seeded faults. SEEDS=1-20 runs twenty; RACE=1 also finds data races.
 	GORACE=halt_on_error=1 $(CHAOS) -run '^TestLong$$' -seeds '$(SEEDS)' -dir '$(CURDIR)/bin/chaos' $(if $(RACE),-programs '$(CURDIR)/bin/race')
 
 .PHONY: race-programs
@@ -12,7 +12,7 @@ race-programs:
 	CGO_ENABLED=1 go build -race -ldflags '$(LDFLAGS)' -o bin/race/ ./cmd/hub ./cmd/worker
 
 .PHONY: chaos-broken
-chaos-broken: bin/hub bin/worker tools ## Show that the checker catches a hub that releases before it records.
+chaos-broken: build tools ## Show that the checker catches a hub that releases before it records.
 	$(CHAOS) -run '^TestBrokenHubIsCaught$$' -dir '$(CURDIR)/bin/chaos-broken'
 
 .PHONY: vet-chaos
