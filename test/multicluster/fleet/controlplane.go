@@ -43,7 +43,7 @@ func (c *Cluster) defineEtcd(ctx context.Context) (clients port, err error) {
 		Component: Etcd,
 		ready:     answers(probeClient, clients.http()+"/health"),
 		args: []string{
-			"--data-dir=" + c.path("etcd"),
+			"--data-dir=" + c.EtcdDir(),
 			"--listen-client-urls=" + clients.http(),
 			"--advertise-client-urls=" + clients.http(),
 			"--listen-peer-urls=" + peers.http(),

@@ -19,6 +19,9 @@ func (c *Cluster) Etcd(ctx context.Context) (*clientv3.Client, error) {
 	return clientv3.New(clientv3.Config{Context: ctx, Endpoints: []string{c.etcdPort.http()}, Logger: zap.NewNop()})
 }
 
+// EtcdDir returns the directory of the cluster's storage.
+func (c *Cluster) EtcdDir() string { return c.path("etcd") }
+
 // Corrupt replaces text in a stored TrainJob or runtime, past the schema and every webhook.
 func (c *Cluster) Corrupt(ctx context.Context, resource string, object client.Object, old, replacement string) error {
 	etcd, err := c.Etcd(ctx)

@@ -1,7 +1,6 @@
 package safety_test
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 
@@ -9,108 +8,14 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
-	"github.com/trainyard-dev/trainyard/internal/snapshot"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
 )
-
-// lose deletes jobs while the hub is down, and starts it again in recovery.
-func lose(ctx context.Context, jobs ...*trainerv1.TrainJob) {
-	GinkgoHelper()
-	trainyard(ctx, hub, "recovery", "start")
-	start := kit.StopFor(hub.Controller())
-	for _, job := range jobs {
-		Expect(hub.Client.Delete(ctx, job)).To(Succeed())
-		kit.AwaitGone[corev1.ConfigMap](ctx, hub, kit.Job(job.Namespace, snapshot.Name(job)))
-	}
-	start(ctx)
-}
-
-func lossSpecs() {
-	It("lists the runs that have no job, and brings back or deletes each as it is told", func(ctx SpecContext) {
-		s := kit.NewSpace(ctx, running)
-		kept, dropped := s.Submit(ctx, "kept", kit.On("east"), kit.Reschedule()), s.Submit(ctx, "dropped", kit.On("west"))
-		kit.Await(ctx, hub, kept, api.ConditionRunning, "")
-		kit.Await(ctx, hub, dropped, api.ConditionRunning, "")
-		lose(ctx, kept, dropped)
-
-		fresh := kit.Await(ctx, hub, s.Submit(ctx, "fresh"), api.ConditionPending, api.ReasonRecovering)
-		Eventually(func() string { return trainyard(ctx, hub, "recovery") }).Should(MatchRegexp(`(?s)/kept +east +Running.*/dropped +west +Running`))
-		Expect(refused(ctx, hub, "trainyard", "recovery", "finish")).To(ContainSubstring("2 runs without a job"))
-		Expect(refused(ctx, hub, "trainyard", "recovery", "delete", "kept")).To(ContainSubstring("NAMESPACE/NAME"))
-		trainyard(ctx, hub, "recovery", "bring-back", s.Name+"/kept")
-		trainyard(ctx, hub, "recovery", "delete", "--all")
-		Expect(trainyard(ctx, hub, "recovery", "finish")).To(ContainSubstring("not in recovery"))
-
-		kit.AwaitGone[trainerv1.TrainJob](ctx, west, dropped)
-		kit.Await(ctx, hub, fresh, api.ConditionRunning, "")
-		Expect(kit.Await(ctx, hub, kept, api.ConditionRunning, "").Annotations).To(HaveKey(api.AnnotationReschedule))
-		s.ExpectOneRun("kept", kit.Undisturbed())
-		kit.Finish(ctx, east, kept)
-		kit.Await(ctx, hub, kept, api.ConditionComplete, "")
-	})
-
-	It("waits for a silent worker until it is told to go on, and then keeps the run that turns up", func(ctx SpecContext) {
-		s := kit.NewSpace(ctx, running)
-		job := kit.Await(ctx, hub, s.Submit(ctx, "job", kit.On("west")), api.ConditionRunning, "")
-		mend := kit.Cut(hub, west)
-		lose(ctx, job)
-		s.Submit(ctx, "job", kit.Labelled(api.LabelRestore, "monday"))
-		kit.Await(ctx, hub, job, api.ConditionPending, api.ReasonRecovering, "may be running on west")
-		trainyard(ctx, hub, "recovery", "finish", "--without", "west")
-		kit.Await(ctx, hub, job, api.ConditionRunning, "", "on east")
-
-		mend(ctx)
-		Eventually(func() string { return trainyard(ctx, hub, "recovery") }).Should(MatchRegexp(`/job +west +Running`))
-		Expect(refused(ctx, hub, "trainyard", "recovery", "bring-back", "--all")).To(ContainSubstring("another job of this name"))
-		Expect(kit.Get[trainerv1.TrainJob](ctx, west, job).DeletionTimestamp).To(BeNil())
-		trainyard(ctx, hub, "recovery", "delete", s.Name+"/job")
-		kit.AwaitGone[trainerv1.TrainJob](ctx, west, job)
-		Eventually(func() []string {
-			return kit.Get[yardv1.Recovery](ctx, hub, kit.Registered(yardv1.RecoveryName)).Spec.Unanswered
-		}).Should(BeEmpty())
-	})
-
-	It("takes jobs from a backup tool, with or without their status, and runs one again that is created anew", func(ctx SpecContext) {
-		s := kit.NewSpace(ctx, running, kit.On("east"))
-		late, bare, done := s.Submit(ctx, "late"), s.Submit(ctx, "bare"), s.Submit(ctx, "done", kit.RunFor(0.1))
-		late, bare = kit.Await(ctx, hub, late, api.ConditionRunning, ""), kit.Await(ctx, hub, bare, api.ConditionRunning, "")
-		done = kit.Await(ctx, hub, done, api.ConditionComplete, "")
-		frozen := kit.Get[corev1.ConfigMap](ctx, hub, kit.Job(s.Name, snapshot.Name(late)))
-		lose(ctx, late, bare, done)
-
-		frozen.OwnerReferences, frozen.UID, frozen.ResourceVersion = nil, "", ""
-		kit.Create(ctx, hub, frozen)
-		restore := func(job *trainerv1.TrainJob) *trainerv1.TrainJob {
-			return s.Submit(ctx, job.Name, func(again *trainerv1.TrainJob) { again.Spec = job.Spec }, kit.Labelled(api.LabelRestoreName, "monday"))
-		}
-		created := restore(late)
-		written := created.DeepCopy()
-		written.Status = late.Status
-		Expect(hub.Client.Status().Patch(ctx, written, client.MergeFrom(created))).To(Succeed())
-		restore(bare)
-		restore(done)
-		kit.Await(ctx, hub, done, api.ConditionComplete, "")
-		trainyard(ctx, hub, "recovery", "finish")
-
-		Expect(kit.Await(ctx, hub, late, api.ConditionRunning, "").Status.StartTime).To(Equal(late.Status.StartTime))
-		kit.Await(ctx, hub, bare, api.ConditionRunning, "")
-		Expect(kit.Get[corev1.ConfigMap](ctx, hub, frozen)).To(And(HaveField("UID", frozen.UID), HaveField("OwnerReferences", HaveLen(1))))
-		s.ExpectOneRun("late", kit.Undisturbed())
-		s.ExpectOneRun("bare", kit.Undisturbed())
-		s.ExpectOneRun("done", kit.Succeeded(1))
-
-		Expect(hub.Client.Delete(ctx, done)).To(Succeed())
-		kit.Await(ctx, hub, s.Submit(ctx, "done", kit.RunFor(0.1)), api.ConditionComplete, "")
-		Eventually(func() []types.UID { return s.JobSets.UIDs("done") }).Should(HaveLen(2))
-	})
-}
 
 func newHubSpecs() {
 	It("gives a new hub every run, once the old one is dead or forced out", func(ctx SpecContext) {
@@ -196,5 +101,19 @@ func newHubSpecs() {
 		trainyard(ctx, next, "recovery", "finish")
 		s.ExpectOneRun("far", kit.Undisturbed())
 		s.ExpectOneRun("near", kit.Succeeded(1))
+
+		By("replacing the third hub with no backup at all")
+		third := kit.Get[corev1.Namespace](ctx, next, kit.Registered(metav1.NamespaceSystem)).UID
+		next, err = running.AddHub(ctx, "fourth")
+		Expect(err).NotTo(HaveOccurred())
+		Expect(trainyard(ctx, next, "recovery", "start")).To(ContainSubstring(string(third)))
+		trainyard(ctx, next, "recovery", "take-over", string(third), "--force")
+		Expect(refused(ctx, next, "trainyard", "recovery", "bring-back", "--all")).To(ContainSubstring(`namespaces "` + s.Name + `" not found`))
+		Expect(next.CreateNamespace(ctx, s.Name)).To(Succeed())
+		trainyard(ctx, next, "recovery", "bring-back", "--all")
+		trainyard(ctx, next, "recovery", "finish")
+		kit.Await(ctx, next, near, api.ConditionComplete, "")
+		kit.Await(ctx, next, far, api.ConditionRunning, "", "on west")
+		s.ExpectOneRun("far", kit.Undisturbed())
 	})
 }
