@@ -4,6 +4,7 @@ package apiserver
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -81,6 +82,11 @@ func (s *Server) Stop() error { return s.env.Stop() }
 // Main is a TestMain that starts a server into *shared, runs the tests, and stops it.
 func Main(m *testing.M, shared **Server, charts ...string) {
 	log.SetLogger(logr.Discard())
+	// Fuzzing needs no server, and kills its processes before they could stop one.
+	if flag.Parse(); flag.Lookup("test.fuzz").Value.String() != "" {
+		m.Run()
+		return
+	}
 	server, err := Start(context.Background(), charts...)
 	if err == nil {
 		*shared = server
