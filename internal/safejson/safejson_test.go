@@ -16,7 +16,7 @@ func TestOnlyTheFieldWithABadValueIsLost(t *testing.T) {
 		`{"image": "x:12e34567", "env": [{"value": "1e-999999999"}], "unknown": "1e1.5"}`: "",
 
 		cpu(`"1e1.5"`): quantityAt + `"1e1.5"`, cpu(`"1e999999999"`): quantityAt, cpu(`"1E-999999999"`): quantityAt, cpu(`1e-999999999`): quantityAt,
-		cpu(`"1.e+999999999"`): quantityAt, cpu(`"e-999999999"`): quantityAt, cpu(`"1e-999999999", "cpu": "1"`): quantityAt,
+		cpu(`"1.e+999999999"`): quantityAt, cpu(`"1e999999949999"`): quantityAt, cpu(`"e-999999999"`): quantityAt, cpu(`"1e-999999999", "cpu": "1"`): quantityAt,
 		cpu(`"` + strings.Repeat("9", 1<<20) + `"`): quantityAt,
 
 		`{"ports": [{"containerPort": 3000000000}]}`:           "containerPort is 3000000000, which is out of range",
