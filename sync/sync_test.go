@@ -156,3 +156,14 @@ func TestEachCopyOwnsAPropagatedObjectOnce(t *testing.T) {
 	config := &corev1.ConfigMap{ObjectMeta: named, Data: map[string]string{"rate": "1"}}
 	g.Expect(jobsync.Propagated(config, &corev1.ConfigMap{Data: map[string]string{"old": "x"}}, first)).To(HaveField("Data", config.Data))
 }
+
+func TestAClaimedCopyChangesOnlyItsMarks(t *testing.T) {
+	g := NewWithT(t)
+	old := &trainerv1.TrainJob{ObjectMeta: metav1.ObjectMeta{UID: "old", Labels: map[string]string{api.LabelRestoreName: "monday", "team": "a"}}}
+	current := jobsync.CopyOf(old, jobsync.Target{Hub: "first", Attempt: 3})
+	before := current.DeepCopy()
+	claimed := jobsync.Claimed(&trainerv1.TrainJob{ObjectMeta: metav1.ObjectMeta{UID: "new", Labels: map[string]string{api.LabelRestore: "r"}}}, current, "second")
+	g.Expect(jobsync.MarksOf(claimed)).To(Equal(jobsync.Marks{Hub: "second", Job: "new", Attempt: 3, Hold: api.HoldDispatch}))
+	g.Expect(claimed.Labels).To(Equal(map[string]string{api.LabelHub: "second", api.LabelRestore: "r", "team": "a"}))
+	g.Expect(current).To(Equal(before))
+}

@@ -28,3 +28,11 @@ func TestAbsurdAmountsAreCutDownBeforeAnyArithmetic(t *testing.T) {
 		NewWithT(t).Expect(GPUs(Left(list, list))).To(BeZero(), text)
 	}
 }
+
+func TestLeastKeepsTheSmallerOfWhatBothHave(t *testing.T) {
+	g := NewWithT(t)
+	var a, b corev1.ResourceList
+	g.Expect(yaml.Unmarshal([]byte(`{cpu: 2, memory: "1e999999999", pods: 3}`), &a)).To(Succeed())
+	g.Expect(yaml.Unmarshal([]byte(`{cpu: 4, memory: 1Gi, nvidia.com/gpu: 1}`), &b)).To(Succeed())
+	g.Expect(yaml.Marshal(Least(a, b))).To(MatchYAML(`{cpu: "2", memory: 1Gi}`))
+}
