@@ -83,6 +83,9 @@ func TestShortSilencesDoNotAddUp(t *testing.T) {
 	identity := r.connect().Status.Identity
 	connection, lease := r.fleet.Member("east").Connection, &coordinationv1.Lease{}
 	for range 10 {
+		// A heartbeat still on its way would take the one renewal that the step allows.
+		last := r.beat()
+		r.Eventually(func() time.Time { return r.fleet.Member("east").Report.HeartbeatTime.Time }).Should(BeTemporally("==", last))
 		r.clock.Step(20 * time.Second)
 		began := time.Now().Truncate(time.Microsecond)
 		r.Eventually(func() (time.Time, error) {
