@@ -13,6 +13,8 @@ const (
 	AnnotationReschedule = Prefix + "reschedule"
 	// AnnotationStallTimeout is the time without a progress report after which a job is Stalled.
 	AnnotationStallTimeout = Prefix + "stall-timeout"
+	// AnnotationPriorityClass is the PriorityClass of the job's pods, and so its priority on the hub.
+	AnnotationPriorityClass = Prefix + "priority-class"
 )
 
 // Labels and annotations that users and administrators set on other objects.
@@ -48,6 +50,8 @@ const (
 	LabelRuntimeDigest = Prefix + "runtime-digest"
 	// AnnotationSharedOwners lists the owners of the propagated objects that a copy may use.
 	AnnotationSharedOwners = Prefix + "shared-owners"
+	// AnnotationHubPatches says which of a copy's runtime patches the hub sent.
+	AnnotationHubPatches = Prefix + "hub-patches"
 	// AnnotationSupersededBy, on a hub's Lease, names the hub that has taken its runs over.
 	AnnotationSupersededBy = Prefix + "superseded-by"
 )

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trainyard-dev/trainyard/cli/internal/remote"
+	"github.com/trainyard-dev/trainyard/internal/settings"
 )
 
 // timeLimit is the flag --timeout. 0 is no limit.
@@ -22,9 +23,10 @@ func addTimeout(command *cobra.Command, standard time.Duration, usage string) *t
 
 func (*timeLimit) Type() string { return "duration" }
 
-func (l *timeLimit) Set(value string) (err error) {
-	if l.Duration, err = time.ParseDuration(value); err != nil || l.Duration < 0 {
-		return errors.New("use a duration such as 90s or 1h30m")
+func (l *timeLimit) Set(value string) error {
+	var known bool
+	if l.Duration, known = settings.Duration(value); !known {
+		return errors.New("use a duration such as 90s, 1h30m or 1d")
 	}
 	return nil
 }

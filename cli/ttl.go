@@ -3,8 +3,6 @@ package cli
 import (
 	"fmt"
 	"math"
-	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,6 +13,7 @@ import (
 	"github.com/trainyard-dev/trainyard/cli/internal/describe"
 	"github.com/trainyard-dev/trainyard/cli/internal/term"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/settings"
 )
 
 // Both remove the job's own TTL. Only ttlDefault accepts that the runtime's then applies.
@@ -22,8 +21,6 @@ const (
 	ttlNever   = "never"
 	ttlDefault = "default"
 )
-
-var leadingDays = regexp.MustCompile(`^(\d+(?:\.\d+)?)d(.*)$`)
 
 func newTTL(s *session) *cobra.Command {
 	command := &cobra.Command{
@@ -83,26 +80,15 @@ func checkNever(job *trainerv1.TrainJob, runtime *trainerv1.TrainingRuntime, run
 		"  kubectl trainyard ttl %[1]s 3650d -n %[3]s", job.Name, cause, job.Namespace)
 }
 
-// parseTTL reads a Go duration that may start with days, or a number of seconds. It returns nil
-// for the words that remove a TTL.
+// parseTTL returns nil for the words that remove a TTL.
 func parseTTL(value string) (*int32, error) {
 	if value == ttlNever || value == ttlDefault {
 		return nil, nil
 	}
-	rest, seconds := value, 0.0
-	if match := leadingDays.FindStringSubmatch(value); match != nil {
-		// The pattern admits only numbers, and one too large is infinite.
-		days, _ := strconv.ParseFloat(match[1], 64)
-		if rest, seconds = match[2], days*(24*time.Hour).Seconds(); rest == "" {
-			rest = "0"
-		}
-	} else if value != "" && strings.Trim(value, "0123456789") == "" {
-		rest += "s"
-	}
-	span, err := time.ParseDuration(rest)
-	if seconds += span.Seconds(); err != nil || span < 0 || seconds > math.MaxInt32 {
+	span, known := settings.Duration(value)
+	if !known {
 		return nil, usagef("%q is not a TTL; give a duration of at most 68 years such as 90s, 1h30m or 7d, or never, or default", value)
 	}
 	// Rounded up, so that a job is never deleted early.
-	return new(int32(math.Ceil(seconds))), nil
+	return new(int32(min(math.Ceil(span.Seconds()), math.MaxInt32))), nil
 }

@@ -3,7 +3,8 @@
 # kubectl's current context, or on $HELM_KUBECONTEXT if that is set. Each step can be run again.
 #
 #   migrate-from-trainer.sh check
-#       List the lifecycle fields that Trainyard forbids in runtimes. Fails if there are any.
+#       List the lifecycle fields that Trainyard forbids in runtimes, and what it lacks of Trainer v2.4.
+#       Fails if there is any.
 #   migrate-from-trainer.sh clean-runtimes
 #       Remove those fields, and print each one's value.
 #   migrate-from-trainer.sh uninstall RELEASE NAMESPACE CHART [HELM-FLAG...]
@@ -29,12 +30,35 @@ forbidden_fields() {
     | @tsv'
 }
 
+# Prints kind, namespace, name and field for each use of Trainer v2.4 by a runtime or an unfinished job.
+newer_features() {
+  kubectl get "$(IFS=, && echo "${CRDS[*]}")" -A -o json | jq -r '
+    .items[] | select(any(.status.conditions[]?; .status == "True" and (.type == "Complete" or .type == "Failed")) | not)
+    | . as $object
+    | {spec} | paths | map(strings) | join(".")
+    | select(test("^spec[.](trainer[.]resourceClaimsPerNode"
+        + "|runtimePatches[.].*[.]spec[.](schedulerName|resourceClaims|(initC|c)ontainers[.]resources)"
+        + "|(template[.]spec[.](replicatedJobs[.]template[.]spec[.])?)?scheduling|template[.]spec[.]activeDeadlineSeconds)$"))
+    | [$object.kind, $object.metadata.namespace // "-", $object.metadata.name, .] | @tsv' | uniq
+  if [[ -n $(kubectl get crd optimizationjobs.trainer.kubeflow.org --ignore-not-found -o name) ]]; then
+    kubectl get optimizationjobs.trainer.kubeflow.org -A -o json | jq -r '.items[] | [.kind, .metadata.namespace, .metadata.name] | @tsv'
+  fi
+}
+
 check() {
-  local fields
-  fields=$(forbidden_fields)
+  local fields newer
+  fields=$(forbidden_fields) newer=$(newer_features)
+  if [[ -n $(kubectl get crd jobsets.jobset.x-k8s.io --ignore-not-found \
+    -o 'jsonpath={.spec.versions[*].schema.openAPIV3Schema.properties.spec.properties.activeDeadlineSeconds}') ]]; then
+    echo "This cluster's JobSet is newer than v0.12. If you must install JobSet again, install the version that it has now."
+  fi
   if [[ -n $fields ]]; then
     echo "$fields"
     die "these runtimes have lifecycle fields that Trainyard forbids: run '$0 clean-runtimes'"
+  fi
+  if [[ -n $newer ]]; then
+    echo "$newer"
+    die "Trainyard lacks these parts of Trainer v2.4: let the jobs finish, and change or delete the rest as docs/migration.md says"
   fi
   echo "No runtime has a forbidden field."
 }

@@ -52,7 +52,7 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 	if err != nil {
 		return err
 	}
-	admission.Setup(p, renderer, admission.Options{Hub: true, KueueUsername: o.KueueUsername})
+	admission.Setup(p, renderer, admission.Options{Hub: true, KueueUsername: o.KueueUsername, PriorityClasses: o.PriorityClasses})
 	fleet, err := clusters.NewFleet(ctx, p, o.Namespace)
 	if err != nil {
 		return err
@@ -77,7 +77,7 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 		dispatcher.Setup(ctx, mgr),
 		metrics.Registry.Register(fleet),
 		metrics.Registry.Register(dispatch.JobMetrics{Client: p.GetClient(), Elected: p.Elected()}),
-		logs.Setup(p, logs.Options{BindAddress: o.LogsAddress, Namespace: o.Namespace, GetCertificate: p.Certificates.Get}),
+		logs.Setup(p, logs.Options{BindAddress: o.LogsAddress, WithWebhooks: o.LogsAddress == o.WebhookAddress, Namespace: o.Namespace, GetCertificate: p.Certificates.Get}),
 	); err != nil {
 		return err
 	}

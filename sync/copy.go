@@ -7,13 +7,11 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -25,15 +23,8 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/patches"
 	"github.com/trainyard-dev/trainyard/internal/queueing"
 	"github.com/trainyard-dev/trainyard/internal/render"
+	"github.com/trainyard-dev/trainyard/internal/settings"
 )
-
-// homePrefixes start the labels and annotations that mean something only on the hub. On a worker
-// they would let a GitOps tool prune the copy, or mislead its Kueue.
-var homePrefixes = []string{
-	api.Prefix, "kueue.x-k8s.io/", corev1.LastAppliedConfigAnnotation,
-	"argocd.argoproj.io/", "app.kubernetes.io/instance", "kustomize.toolkit.fluxcd.io/", "helm.toolkit.fluxcd.io/",
-	"meta.helm.sh/", "helm.sh/", "applyset.kubernetes.io/",
-}
 
 // Target is what a copy depends on besides the job.
 type Target struct {
@@ -64,6 +55,7 @@ func CopyOf(job *trainerv1.TrainJob, target Target) *trainerv1.TrainJob {
 	annotations[api.AnnotationJobUID] = string(job.UID)
 	annotations[api.AnnotationAttempt] = strconv.Itoa(int(target.Attempt))
 	annotations[api.AnnotationHold] = api.HoldDispatch
+	annotations[api.AnnotationHubPatches] = encodeSent(patches.UserPatches(job))
 	setDuration(annotations, api.AnnotationFenceAfter, target.FenceAfter)
 	setDuration(annotations, api.AnnotationStallTimeout, target.StallTimeout)
 
@@ -80,7 +72,7 @@ func CopyOf(job *trainerv1.TrainJob, target Target) *trainerv1.TrainJob {
 }
 
 // Follow returns the copy as the job now needs it, under this hold or with "" released, and whether
-// that is a change. It leaves spec.suspend and Kueue's patch to the worker's Kueue.
+// that is a change. It leaves spec.suspend to the worker's Kueue, and other patches to who added them.
 func Follow(job, current *trainerv1.TrainJob, hold string, stallTimeout time.Duration) (*trainerv1.TrainJob, bool) {
 	next := *current
 	next.Labels, next.Annotations = maps.Clone(current.Labels), maps.Clone(current.Annotations)
@@ -92,11 +84,8 @@ func Follow(job, current *trainerv1.TrainJob, hold string, stallTimeout time.Dur
 	}
 	changed := !maps.Equal(next.Labels, current.Labels) || !maps.Equal(next.Annotations, current.Annotations)
 
-	if wanted := patches.UserPatches(job); job.Spec.Unreadable+current.Spec.Unreadable == "" && !patches.Same(wanted, patches.UserPatches(current)) {
-		if i := slices.IndexFunc(current.Spec.RuntimePatches, patches.IsKueue); i >= 0 {
-			wanted = append(wanted, current.Spec.RuntimePatches[i])
-		}
-		next.Spec.RuntimePatches, changed = wanted, true
+	if job.Spec.Unreadable+current.Spec.Unreadable == "" && followPatches(patches.UserPatches(job), &next) {
+		changed = true
 	}
 	return &next, changed
 }
@@ -136,15 +125,7 @@ func RuntimeFor(namespace string, snapshot *trainerv1.TrainingRuntime) (*trainer
 }
 
 // Portable returns the labels or annotations that may leave the hub, in a new map.
-func Portable(from map[string]string) map[string]string {
-	portable := make(map[string]string, len(from))
-	for key, value := range from {
-		if !slices.ContainsFunc(homePrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
-			portable[key] = value
-		}
-	}
-	return portable
-}
+func Portable(from map[string]string) map[string]string { return settings.Portable(from) }
 
 func copyKueueLabels(job *trainerv1.TrainJob, labels map[string]string) {
 	for _, key := range []string{kueueconstants.QueueLabel, kueueconstants.WorkloadPriorityClassLabel} {

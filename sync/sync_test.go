@@ -46,6 +46,7 @@ func TestCopyOf(t *testing.T) {
 		Labels: map[string]string{"team": "vision", queueLabel: "q", "kueue.x-k8s.io/priority-class": "high", "trainyard.dev/hub": "hub"},
 		Annotations: map[string]string{
 			"note": "hello", "trainyard.dev/job-uid": "uid", "trainyard.dev/attempt": "2", "trainyard.dev/hold": "dispatch", "trainyard.dev/fence-after": "1m0s",
+			"trainyard.dev/hub-patches": `[{"manager":"example.com/mine","digest":"38e0b9de817f645c"}]`,
 		},
 	}))
 	g.Expect(jobCopy.Spec).To(Equal(trainerv1.TrainJobSpec{TrainJobSpec: upstream.TrainJobSpec{
@@ -75,6 +76,50 @@ func TestFollowLeavesTheWorkersKueueItsFields(t *testing.T) {
 	g.Expect(next.Labels).To(HaveKeyWithValue(queueLabel, "changed"))
 	g.Expect(next.Annotations).NotTo(HaveKey(api.AnnotationHold))
 	g.Expect(jobCopy.Annotations).To(HaveKey(api.AnnotationHold))
+}
+
+func TestFollowKeepsWhatTheWorkerAdded(t *testing.T) {
+	// A name in capitals is a patch with another content.
+	list := func(names string) (all []upstream.RuntimePatch) {
+		for name := range strings.FieldsSeq(names) {
+			patch := upstream.RuntimePatch{Manager: strings.ToLower(name)}
+			if name != patch.Manager {
+				patch.TrainingRuntimeSpec = &upstream.TrainingRuntimeSpecPatch{}
+			}
+			all = append(all, patch)
+		}
+		return all
+	}
+	for _, c := range []struct{ sent, onWorker, wanted, result string }{
+		{"", "site", "", "site"},
+		{"", "site", "a", "a site"},
+		{"a", "A site", "a", "A site"},
+		{"a b", "A b site", "a B", "A B site"},
+		{"a b", "first a b site", "b", "first b site"},
+		{"a b", "a b site", "b a", "b a site"},
+		{"a", "a site", "", "site"},
+	} {
+		g, job := NewWithT(t), hubJob()
+		job.Spec.RuntimePatches = list(c.sent)
+		jobCopy := jobsync.CopyOf(job, jobsync.Target{Hub: "hub"})
+		jobCopy.Spec.RuntimePatches, job.Spec.RuntimePatches = list(c.onWorker), list(c.wanted)
+		next, changed := jobsync.Follow(job, jobCopy, api.HoldDispatch, 0)
+		g.Expect(next.Spec.RuntimePatches).To(Equal(list(c.result)), "%v", c)
+		g.Expect(changed).To(Equal(c.sent != c.wanted), "%v", c)
+		_, changed = jobsync.Follow(job, next, api.HoldDispatch, 0)
+		g.Expect(changed).To(BeFalse(), "%v", c)
+	}
+}
+
+func TestFollowReadsACopyWithoutTheMarkOfItsPatches(t *testing.T) {
+	g, job := NewWithT(t), hubJob()
+	jobCopy := jobsync.CopyOf(job, jobsync.Target{Hub: "hub"})
+	delete(jobCopy.Annotations, api.AnnotationHubPatches)
+	_, changed := jobsync.Follow(job, jobCopy, api.HoldDispatch, 0)
+	g.Expect(changed).To(BeFalse())
+	job.Spec.RuntimePatches = nil
+	next, _ := jobsync.Follow(job, jobCopy, api.HoldDispatch, 0)
+	g.Expect(next.Spec.RuntimePatches).To(BeEmpty())
 }
 
 func TestRuntimeForDependsOnlyOnWhatRuns(t *testing.T) {

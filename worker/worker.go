@@ -65,7 +65,7 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 	if err != nil {
 		return err
 	}
-	admission.Setup(p, renderer, admission.Options{KueueUsername: o.KueueUsername})
+	admission.Setup(p, renderer, admission.Options{KueueUsername: o.KueueUsername, PriorityClasses: o.PriorityClasses})
 	if o.ProgressAddress != "0" {
 		if renderer, err = setupProgress(ctx, p, o, reports); err != nil {
 			return err

@@ -53,6 +53,21 @@ nodeSelector: {}
 tolerations: []
 affinity: {}
 
+# The pods' ports. The control plane must reach webhook and logs, which may be the same.
+ports: {webhook: 9443, logs: 8444, metrics: 8443, health: 8081}
+# For a control plane that cannot reach the pods' network. Each replica then needs its own node.
+hostNetwork: false
+# By default ClusterFirst, or with hostNetwork ClusterFirstWithHostNet.
+dnsPolicy: ""
+
+# PriorityClasses that anyone may name in trainyard.dev/priority-class.
+# Those who may create runtimes can name any.
+priorityClasses: []
+
+installCheck:
+  # Where Helm cannot see the cluster, as under Argo CD, look for another TrainJob controller from a hook.
+  enabled: true
+
 # info or debug.
 logLevel: info
 extraArgs: []
@@ -92,4 +107,6 @@ metrics:
     # Needs the Prometheus Operator.
     enabled: false
     interval: 30s
+    # A Secret whose key token Prometheus presents in place of its own token file, as OpenShift requires.
+    tokenSecret: ""
     labels: {}

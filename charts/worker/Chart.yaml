@@ -10,5 +10,7 @@ kubeVersion: ">=1.30.0-0"
 home: https://github.com/trainyard-dev/trainyard
 keywords: [kubeflow, trainjob, multicluster]
 dependencies:
+  # Helm finds it through the link in charts/. Flux leaves links out, and follows this path.
   - name: trainyard-common
     version: 0.1.0
+    repository: file://../common

@@ -42,6 +42,21 @@ nodeSelector: {}
 tolerations: []
 affinity: {}
 
+# The pods' ports. The control plane must reach webhook.
+ports: {webhook: 9443, progress: 10443, metrics: 8443, health: 8081}
+# For a control plane that cannot reach the pods' network. Each replica then needs its own node.
+hostNetwork: false
+# By default ClusterFirst, or with hostNetwork ClusterFirstWithHostNet.
+dnsPolicy: ""
+
+# PriorityClasses that anyone may name in trainyard.dev/priority-class on a job submitted here.
+# Those who may create runtimes can name any.
+priorityClasses: []
+
+installCheck:
+  # Where Helm cannot see the cluster, as under Argo CD, look for another TrainJob controller from a hook.
+  enabled: true
+
 # info or debug.
 logLevel: info
 extraArgs: []
@@ -81,4 +96,6 @@ metrics:
     # Needs the Prometheus Operator.
     enabled: false
     interval: 30s
+    # A Secret whose key token Prometheus presents in place of its own token file, as OpenShift requires.
+    tokenSecret: ""
     labels: {}

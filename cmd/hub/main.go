@@ -15,7 +15,7 @@ import (
 
 func main() {
 	o := &hub.Options{Options: operator.Options{Name: api.HubName}}
-	flag.StringVar(&o.LogsAddress, "logs-bind-address", ":8444", "The address of the aggregated API for pods, logs and events, or 0 for none.")
+	flag.StringVar(&o.LogsAddress, "logs-bind-address", ":8444", "The address of the aggregated API for pods, logs and events, or 0 for none. It may be that of the webhooks.")
 	flag.DurationVar(&o.FenceMargin, "fence-margin", time.Minute,
 		"Extra time that a lost worker gets to stop a job's pods before the job is rescheduled. It must cover any outage of that worker's own controllers.")
 	operator.Main(&o.Options, func(ctx context.Context, config *rest.Config) error { return hub.Run(ctx, config, o) })

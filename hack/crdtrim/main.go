@@ -69,7 +69,14 @@ func trim(from, to string) error {
 		return fmt.Errorf("found %d versions of ours, want 1", len(crd.Spec.Versions))
 	}
 	crd.Spec.Versions[0].Name = strings.TrimSuffix(crd.Spec.Versions[0].Name, ownSuffix)
-	adjust(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, 0)
+	schema := crd.Spec.Versions[0].Schema.OpenAPIV3Schema
+	adjust(schema, 0)
+	switch kind := crd.Spec.Names.Kind; {
+	case kind == "TrainJob":
+		declareRefused(schema, "", false, slices.Concat(refusedInJobs, refusedInBoth))
+	case strings.HasSuffix(kind, "TrainingRuntime"):
+		declareRefused(schema, "", false, slices.Concat(refusedInRuntimes, refusedInBoth))
+	}
 	if text, err = yaml.Marshal(crd); err != nil {
 		return err
 	}

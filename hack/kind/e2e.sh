@@ -14,6 +14,7 @@ cd "$(dirname "$0")/../.."
 CLUSTERS=(trainyard-hub trainyard-east trainyard-west)
 STOCK_NODE_IMAGE=kindest/node:v1.34.3
 export E2E_PYTORCH_IMAGE=localhost/trainyard-e2e/pytorch:dev E2E_BUSYBOX_IMAGE=localhost/trainyard-e2e/busybox:dev
+export E2E_MPI_IMAGE=localhost/trainyard-e2e/mpi:dev
 export E2E_DIR=$PWD/bin/e2e
 export KUBECONFIG=$E2E_DIR/kubeconfig
 
@@ -26,6 +27,7 @@ use_host() {
   stop_engine() { :; }
   prepare_images() {
     docker build --tag "$E2E_PYTORCH_IMAGE" - <hack/kind/pytorch.Dockerfile
+    docker build --tag "$E2E_MPI_IMAGE" - <hack/kind/mpi.Dockerfile
     docker build --tag "$E2E_BUSYBOX_IMAGE" - <<<'FROM busybox:1.37'
   }
 }
@@ -49,6 +51,7 @@ use_lab() {
     etcd=$(bin/fleet tool etcd)
     hack/kind/node-image.sh "$node_image" "$etcd"
     hack/kind/pytorch-image.sh "$E2E_PYTORCH_IMAGE"
+    hack/kind/mpi-image.sh "$E2E_MPI_IMAGE"
     hack/kind/busybox-image.sh "$E2E_BUSYBOX_IMAGE"
   }
 }

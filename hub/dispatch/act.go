@@ -40,7 +40,7 @@ func (c *Controller) act(ctx context.Context, s *scope, in protocol.Input, plan 
 			return err
 		}
 	case protocol.Supply:
-		o.Wrote, o.Err = c.supply(ctx, s, step)
+		o.Wrote, o.Err = c.supply(ctx, s, in.Job, step)
 	case protocol.Patch:
 		cluster, call = step.From.Cluster, func(m *clusters.Member) (err error) {
 			o.Object, err = c.patchCopy(ctx, m, in.Memory, step)

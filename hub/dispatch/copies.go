@@ -21,9 +21,7 @@ import (
 	"github.com/trainyard-dev/trainyard/hub/clusters"
 	"github.com/trainyard-dev/trainyard/hub/internal/protocol"
 	"github.com/trainyard-dev/trainyard/internal/jobsets"
-	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/pods"
-	"github.com/trainyard-dev/trainyard/internal/render"
 	jobsync "github.com/trainyard-dev/trainyard/sync"
 )
 
@@ -32,21 +30,19 @@ func (c *Controller) createCopy(ctx context.Context, s *scope, m *clusters.Membe
 	if err := ensureNamespace(ctx, m, s.key.Namespace); err != nil {
 		return nil, err
 	}
-	runtime, _, err := c.ensureRuntime(ctx, s, m, step.Recheck)
+	job, runtime, err := forWorker(in.Job, s.runtime)
+	if err == nil {
+		_, err = c.ensureRuntime(ctx, m, runtime, step.Recheck)
+	}
 	if err != nil {
 		return nil, err
 	}
-	created := jobsync.CopyOf(in.Job, jobsync.Target{
-		Hub: in.Info.Hub, Attempt: step.Attempt, Runtime: runtime, FenceAfter: step.FenceAfter,
+	created := jobsync.CopyOf(job, jobsync.Target{
+		Hub: in.Info.Hub, Attempt: step.Attempt, Runtime: runtime.Name, FenceAfter: step.FenceAfter,
 		Kueue: m.Report.Kueue, DefaultQueue: m.Object.Spec.DefaultQueue, StallTimeout: in.Info.Settings.StallTimeout,
 	})
 	if owners := sharedOwnersOf(s.needs.References); m.Report.SharedOwners && owners != "" {
 		created.Annotations[api.AnnotationSharedOwners] = owners
-	}
-	if m.Report.Kueue {
-		if err := render.SpellOutResources(created, s.runtime); err != nil {
-			return nil, lifecycle.Permanent(err)
-		}
 	}
 	if err = m.Connection.Client.Create(ctx, created); apierrors.IsAlreadyExists(err) {
 		created = &trainerv1.TrainJob{}

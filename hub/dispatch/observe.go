@@ -121,11 +121,15 @@ func (c *Controller) observeUnfinished(ctx context.Context, s *scope, job *train
 	if info.GracePeriod = s.needs.GracePeriod; lifecycle.IsPlaced(job) {
 		info.LastRenewal = c.fleet.LastRenewal(job.Status.Placement.ClusterID)
 	}
-	if lifecycle.IsSuspended(job) {
-		// Kueue only words the suspension, so trouble with its API must not keep the pods running.
-		admission, err := c.Kueue.Observe(ctx, job)
-		admission.Installed, s.retry = admission.Installed || err != nil, err
-		info.Suspension = admission.WhySuspended(job)
+	// A job that runs is Kueue's to stop. Any other starts only once admitted, whatever its spec says.
+	if !lifecycle.IsSuspended(job) && lifecycle.IsPlaced(job) && lifecycle.Current(job).Type != api.ConditionSuspended {
+		return info
+	}
+	// Trouble with Kueue's API must not keep pods running, nor let a queued job start.
+	admission, err := c.Kueue.Observe(ctx, job)
+	admission.Installed, s.retry = admission.Installed || err != nil, err
+	if lifecycle.IsSuspended(job) || !admission.Admitted(job) {
+		info.Suspension, info.KeepsClock = admission.WhySuspended(job), admission.KeepsClock()
 	}
 	return info
 }

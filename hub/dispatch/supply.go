@@ -17,6 +17,7 @@ import (
 	"github.com/trainyard-dev/trainyard/hub/clusters"
 	"github.com/trainyard-dev/trainyard/hub/internal/protocol"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/render"
 	"github.com/trainyard-dev/trainyard/internal/watch"
 	jobsync "github.com/trainyard-dev/trainyard/sync"
 )
@@ -41,15 +42,23 @@ func ensureNamespace(ctx context.Context, m *clusters.Member, name string) error
 	return lifecycle.Blocked(lifecycle.Pending(api.ReasonWaitingForCluster, message))
 }
 
-// ensureRuntime writes the job's runtime to a worker that may lack it, and returns its name.
-func (c *Controller) ensureRuntime(ctx context.Context, s *scope, m *clusters.Member, recheck bool) (name string, wrote bool, err error) {
-	runtime, err := jobsync.RuntimeFor(s.key.Namespace, s.runtime)
-	if err != nil {
-		return "", false, lifecycle.Permanent(err)
+// forWorker returns the job and the runtime that a copy is made of.
+func forWorker(job *trainerv1.TrainJob, snapshot *trainerv1.TrainingRuntime) (*trainerv1.TrainJob, *trainerv1.TrainingRuntime, error) {
+	job, runtime, err := render.Resolve(job, snapshot)
+	if err == nil {
+		runtime, err = jobsync.RuntimeFor(job.Namespace, runtime)
 	}
+	if err != nil {
+		return nil, nil, lifecycle.Permanent(err)
+	}
+	return job, runtime, nil
+}
+
+// ensureRuntime writes a runtime to a worker that may lack it.
+func (c *Controller) ensureRuntime(ctx context.Context, m *clusters.Member, runtime *trainerv1.TrainingRuntime, recheck bool) (wrote bool, err error) {
 	key, known := client.ObjectKeyFromObject(runtime), &m.Connection.Runtimes
 	if seen, found := known.Load(key); found && !recheck && c.clock.Since(seen.(time.Time)) < runtimeTrust {
-		return key.Name, false, nil
+		return false, nil
 	}
 
 	existing := watch.Metadata(trainerv1.GroupVersion.WithKind(trainerv1.TrainingRuntimeKind))
@@ -58,21 +67,28 @@ func (c *Controller) ensureRuntime(ctx context.Context, s *scope, m *clusters.Me
 		err = m.Connection.Client.Create(ctx, runtime)
 		wrote = err == nil
 	case err == nil && existing.Labels[api.LabelRuntimeDigest] != runtime.Labels[api.LabelRuntimeDigest]:
-		return "", false, lifecycle.Blocked(lifecycle.Pending(api.ReasonNameInUse, "TrainingRuntime "+key.Name+" exists there and is not the hub's; delete it"))
+		return false, lifecycle.Blocked(lifecycle.Pending(api.ReasonNameInUse, "TrainingRuntime "+key.Name+" exists there and is not the hub's; delete it"))
 	}
 	if client.IgnoreAlreadyExists(err) != nil {
-		return "", false, fmt.Errorf("writing the job's runtime: %w", err)
+		return false, fmt.Errorf("writing the job's runtime: %w", err)
 	}
 	known.Store(key, c.clock.Now())
-	return key.Name, wrote, nil
+	return wrote, nil
 }
 
 // supply calls the worker only if it may lack something.
-func (c *Controller) supply(ctx context.Context, s *scope, step protocol.Supply) (wrote bool, err error) {
+func (c *Controller) supply(ctx context.Context, s *scope, job *trainerv1.TrainJob, step protocol.Supply) (wrote bool, err error) {
 	if step.Runtime && s.runtime != nil {
 		s.propagated = ""
-		err = c.onWorker(s, step.Copy.Cluster, func(m *clusters.Member) (err error) {
-			_, wrote, err = c.ensureRuntime(ctx, s, m, true)
+		err = c.onWorker(s, step.Copy.Cluster, func(m *clusters.Member) error {
+			_, runtime, err := forWorker(job, s.runtime)
+			if err == nil && runtime.Name != step.Copy.Spec.RuntimeRef.Name {
+				// An older hub sent the snapshot as it is.
+				runtime, err = jobsync.RuntimeFor(job.Namespace, s.runtime)
+			}
+			if err == nil {
+				wrote, err = c.ensureRuntime(ctx, m, runtime, true)
+			}
 			return err
 		})
 	}

@@ -14,6 +14,8 @@ import (
 type Options struct {
 	// BindAddress is where it listens. "0" turns it off.
 	BindAddress string
+	// WithWebhooks has the manager's webhook server serve it instead, which must ask for client certificates.
+	WithWebhooks bool
 	// Namespace holds the Secrets of the WorkerClusters.
 	Namespace string
 	// GetCertificate returns the serving certificate.
@@ -25,6 +27,9 @@ type Options struct {
 func Setup(mgr manager.Manager, options Options) error {
 	if options.BindAddress == "0" {
 		return nil
+	}
+	if options.WithWebhooks {
+		return gateway.SetupWithWebhooks(mgr, options.Namespace)
 	}
 	return gateway.Setup(mgr, options.BindAddress, options.Namespace, options.GetCertificate)
 }

@@ -2,11 +2,15 @@
 package admission
 
 import (
+	"strings"
+	"time"
+
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/auth"
 	"github.com/trainyard-dev/trainyard/internal/render"
 	"github.com/trainyard-dev/trainyard/internal/snapshot"
 )
@@ -17,14 +21,17 @@ type Options struct {
 	Hub bool
 	// KueueUsername is the identity whose updates lose the fields that Kueue does not know.
 	KueueUsername string
+	// PriorityClasses are those that anyone may name for a job, separated by commas.
+	PriorityClasses string
 }
 
 // Setup registers the webhooks. The renderer must be one without progress.
 func Setup(mgr manager.Manager, renderer *render.Renderer, options Options) {
 	scheme, server := mgr.GetScheme(), mgr.GetWebhookServer()
-	server.Register("/mutate-trainjob", admission.WithDefaulter[*trainerv1.TrainJob](scheme, &jobDefaulter{options.KueueUsername}))
+	server.Register("/mutate-trainjob", &admission.Webhook{Handler: &jobDefaulter{options.KueueUsername}})
 	server.Register("/validate-trainjob", admission.WithValidator[*trainerv1.TrainJob](scheme, &jobValidator{
 		hub: options.Hub, renderer: renderer, cached: mgr.GetClient(), live: mgr.GetAPIReader(),
+		rules: auth.New(mgr.GetClient(), 10*time.Second), priorityClasses: strings.Fields(strings.ReplaceAll(options.PriorityClasses, ",", " ")),
 		snapshots: snapshot.Store{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
 	}))
 	server.Register("/validate-trainingruntime", admission.WithValidator(scheme, newRuntimeValidator(

@@ -9,10 +9,13 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 	"sigs.k8s.io/yaml"
 
@@ -171,4 +174,59 @@ func TestRetainedVolumesNeedNoWarning(t *testing.T) {
 volumeClaimPolicies:
 - {templates: [{metadata: {name: kept}}], retentionPolicy: {whenDeleted: Retain}}
 - {templates: [{metadata: {name: scratch}}]}`))).To(Equal([]string{"scratch"}))
+}
+
+func TestWhoMayNameAPriorityClass(t *testing.T) {
+	v := newValidator(t, interceptor.Funcs{})
+	v.priorityClasses = []string{"batch"}
+	v.rules = authorizer.AuthorizerFunc(func(_ context.Context, a authorizer.Attributes) (authorizer.Decision, string, error) {
+		if a.GetUser().GetName() == "admin" && a.GetNamespace() == "ns" && a.GetResource() == "trainingruntimes" {
+			return authorizer.DecisionAllow, "", nil
+		}
+		return authorizer.DecisionDeny, "", nil
+	})
+	for _, c := range []struct{ user, status, class, want string }{
+		{"editor", `{}`, "batch", ""},
+		{"editor", `{}`, "system-node-critical", "only the classes [batch]"},
+		{"admin", `{}`, "urgent", ""},
+		{"admin", `placement: {cluster: east, copyUID: u}`, "batch", "cannot change once"},
+	} {
+		var request admission.Request
+		request.UserInfo.Username = c.user
+		ctx, old := admission.NewContextWithRequest(t.Context(), request), patched(t, "", "node", "")
+		old.Status = *parse[trainerv1.TrainJobStatus](t, c.status)
+		job := old.DeepCopy()
+		job.Annotations = map[string]string{api.AnnotationPriorityClass: c.class}
+		_, err := v.ValidateUpdate(ctx, old, job)
+		NewWithT(t).Expect(err).To(errorWith(c.want), "%v", c)
+		if _, err = v.ValidateCreate(ctx, job); old.Status.Placement == nil {
+			NewWithT(t).Expect(err).To(errorWith(c.want), "%v", c)
+		}
+	}
+}
+
+func TestAnnotationsMustFitACopy(t *testing.T) {
+	v, long := newValidator(t, interceptor.Funcs{}), strings.Repeat("x", 250<<10)
+	for key, want := range map[string]string{"example.com/notes": "has room for 216 KiB", corev1.LastAppliedConfigAnnotation: ""} {
+		job := patched(t, "", "node", "")
+		job.Annotations = map[string]string{key: long}
+		_, err := v.ValidateCreate(t.Context(), job)
+		NewWithT(t).Expect(err).To(errorWith(want))
+		NewWithT(t).Expect(v.ValidateUpdate(t.Context(), job, job)).To(BeEmpty(), "a stored job stays editable")
+	}
+}
+
+func TestWarningsOfWhatWouldBeMiscounted(t *testing.T) {
+	g := NewWithT(t)
+	runtime := parse[trainerv1.TrainingRuntime](t, `
+spec:
+  mlPolicy: {mpi: {}}
+  template: {spec: {replicatedJobs: [{name: launcher, replicas: 2, template: {metadata: {labels: {trainer.kubeflow.org/trainjob-ancestor-step: trainer}}}}]}}`)
+	job := parse[trainerv1.TrainJob](t, `
+metadata: {labels: {kueue.x-k8s.io/queue-name: q}}
+spec: {trainer: {resourcesPerNode: {limits: {cpu: 1}}}, runtimePatches: [{manager: kueue.x-k8s.io/manager}]}`)
+	g.Expect(warnOfReplicas(runtime)).To(ConsistOf(ContainSubstring("launcher runs as one replica, not 2")))
+	g.Expect(warnOfUncountedNodes(job, runtime)).To(ConsistOf(ContainSubstring("wrong quota")))
+	runtime.Spec.MLPolicy.MPI.RunLauncherAsNode = new(true)
+	g.Expect(warnOfUncountedNodes(job, runtime)).To(BeEmpty())
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/settings"
 )
 
-var marks = []string{api.AnnotationJobUID, api.AnnotationAttempt, api.AnnotationHold, api.AnnotationFenceAfter, api.AnnotationSharedOwners}
+var marks = []string{api.AnnotationJobUID, api.AnnotationAttempt, api.AnnotationHold, api.AnnotationFenceAfter, api.AnnotationSharedOwners, api.AnnotationHubPatches}
 
 func isSetting(key string) bool { return slices.Contains(settings.Keys, key) }
 

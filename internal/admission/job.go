@@ -8,6 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -23,15 +24,18 @@ import (
 var runtimeRefPath = field.NewPath("spec", "runtimeRef")
 
 type jobValidator struct {
-	hub       bool
-	renderer  *render.Renderer
-	cached    client.Reader
-	live      client.Reader
-	snapshots snapshot.Store
+	hub             bool
+	renderer        *render.Renderer
+	cached          client.Reader
+	live            client.Reader
+	snapshots       snapshot.Store
+	rules           authorizer.Authorizer
+	priorityClasses []string
 }
 
 func (v *jobValidator) ValidateCreate(ctx context.Context, job *trainerv1.TrainJob) (admission.Warnings, error) {
-	errs := append(checkSize(job), v.checkMetadata(nil, job)...)
+	warnings, errs := v.checkPriorityClass(ctx, nil, job)
+	errs = slices.Concat(errs, checkSize(job), v.checkMetadata(nil, job))
 	if _, err := snapshot.Kind(job); err != nil {
 		errs = append(errs, field.Invalid(runtimeRefPath, job.Spec.RuntimeRef.Name, err.Error()))
 	}
@@ -39,7 +43,7 @@ func (v *jobValidator) ValidateCreate(ctx context.Context, job *trainerv1.TrainJ
 		return nil, refusal(job, errs)
 	}
 
-	warnings := v.warnOfIdleAnnotations(job, job.Annotations)
+	warnings = append(warnings, v.warnOfIdleAnnotations(job, job.Annotations)...)
 	runtime, err := snapshot.Find(ctx, v.cached, v.live, job)
 	if errors.Is(err, snapshot.ErrNoRuntime) {
 		warnings = append(warnings, v.warnOfMissingRuntime(ctx, job))
@@ -54,7 +58,7 @@ func (v *jobValidator) ValidateCreate(ctx context.Context, job *trainerv1.TrainJ
 		return nil, refusal(job, errs)
 	}
 	warnings = append(warnings, more...)
-	warnings = append(warnings, warnOfDeprecation(runtime)...)
+	warnings = slices.Concat(warnings, warnOfDeprecation(runtime), warnOfReplicas(runtime), warnOfUncountedNodes(job, runtime))
 	warnings = append(warnings, warnOfLifecycle(job, runtime)...)
 	warnings = append(warnings, v.warnOfSecretsLeftBehind(ctx, job, objects.References())...)
 	return warnings, refusal(job, checkName(job.Name, &objects.JobSet.Spec))
@@ -62,11 +66,12 @@ func (v *jobValidator) ValidateCreate(ctx context.Context, job *trainerv1.TrainJ
 
 // ValidateUpdate checks only what changed, so that a runtime's edit or deletion never blocks a job.
 func (v *jobValidator) ValidateUpdate(ctx context.Context, old, job *trainerv1.TrainJob) (admission.Warnings, error) {
-	errs := v.checkMetadata(old, job)
+	warnings, errs := v.checkPriorityClass(ctx, old, job)
+	errs = append(errs, v.checkMetadata(old, job)...)
 	if job.Spec.Unreadable != old.Spec.Unreadable {
 		errs = append(errs, checkReadable(job.Spec.Unreadable)...)
 	}
-	warnings := v.warnOfIdleAnnotations(job, changedAnnotations(old, job))
+	warnings = append(warnings, v.warnOfIdleAnnotations(job, changedAnnotations(old, job))...)
 	patched := !patches.Same(old.Spec.RuntimePatches, job.Spec.RuntimePatches)
 	newTTL := job.Spec.TTLSecondsAfterFinished != nil && !ptr.Equal(old.Spec.TTLSecondsAfterFinished, job.Spec.TTLSecondsAfterFinished)
 	newTTL = newTTL || lifecycle.GitOpsTool(old) == "" && lifecycle.GitOpsTool(job) != ""
@@ -134,6 +139,9 @@ func (v *jobValidator) checkMetadata(old, job *trainerv1.TrainJob) field.ErrorLi
 	// On a worker, an admission policy decides who may set the marks of a copy.
 	isCopy := !v.hub && job.Labels[api.LabelHub] != ""
 	errs := checkAnnotations(changedAnnotations(old, job), isCopy)
+	if v.hub && lifecycle.RoleOf(job) != lifecycle.RoleMultiKueue {
+		errs = append(errs, checkAnnotationsFitACopy(old, job)...)
+	}
 	labels := field.NewPath("metadata", "labels")
 	for key, value := range job.Labels {
 		switch was, had := old.Labels[key]; {

@@ -15,6 +15,7 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/jobsets"
 	"github.com/trainyard-dev/trainyard/internal/render"
+	"github.com/trainyard-dev/trainyard/internal/settings"
 )
 
 // maxSpecSize bounds the spec of a job and of a runtime, as JSON. Together they make a JobSet,
@@ -26,7 +27,28 @@ func checkSize(job *trainerv1.TrainJob) field.ErrorList {
 	if nodes := render.NumNodes(job, nil); nodes < 1 || nodes > render.MaxNodes {
 		errs = append(errs, field.Invalid(field.NewPath("spec", "trainer", "numNodes"), nodes, fmt.Sprintf("must be from 1 to %d", render.MaxNodes)))
 	}
+	if trainer := job.Spec.Trainer; trainer != nil && ptr.Deref(trainer.NumProcPerNode, 1) < 1 {
+		errs = append(errs, field.Invalid(field.NewPath("spec", "trainer", "numProcPerNode"), *trainer.NumProcPerNode, "must be at least 1; leave it out for one process a GPU"))
+	}
 	return errs
+}
+
+// maxAnnotations leaves, of Kubernetes' 256 KiB, room for the marks of a copy at their longest.
+const maxAnnotations = 216 << 10
+
+func checkAnnotationsFitACopy(old, job *trainerv1.TrainJob) field.ErrorList {
+	sizeOf := func(job *trainerv1.TrainJob) (size int) {
+		for key, value := range settings.Portable(job.Annotations) {
+			size += len(key) + len(value)
+		}
+		return size
+	}
+	size := sizeOf(job)
+	if size <= maxAnnotations || size <= sizeOf(old) {
+		return nil
+	}
+	return field.ErrorList{field.Forbidden(field.NewPath("metadata", "annotations"), fmt.Sprintf(
+		"are %d KiB, and the job's copy on a worker has room for %d KiB; move long text into a ConfigMap", (size+1023)>>10, maxAnnotations>>10))}
 }
 
 func checkReadable(problem string) field.ErrorList {

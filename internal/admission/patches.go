@@ -8,9 +8,7 @@ import (
 	"github.com/kubeflow/trainer/v2/pkg/constants"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/utils/ptr"
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
@@ -37,7 +35,7 @@ func checkPatchChange(old, job *trainerv1.TrainJob) field.ErrorList {
 }
 
 // readmitted tells whether the hub's Kueue is admitting a restored job, whose pods never stopped.
-// Its patch stays on the hub.
+// Its patch stays on the hub, so it can disturb no pod.
 func readmitted(old, job *trainerv1.TrainJob) bool {
 	return lifecycle.Restored(old) && lifecycle.IsPlaced(old) && patches.Same(patches.UserPatches(old), patches.UserPatches(job))
 }
@@ -75,29 +73,21 @@ func checkPatchTargets(job *trainerv1.TrainJob, runtime *trainerv1.TrainingRunti
 	return errs
 }
 
-// fixedPart is what one patch says of one replicated job that a JobSet cannot change.
-type fixedPart struct {
-	Name        string
-	JobMetadata metav1.ObjectMeta
-	Pod         upstream.PodSpecPatch
-}
-
-func fixedParts(job *trainerv1.TrainJob) []fixedPart {
-	return slices.DeleteFunc(partsOf(job), func(part fixedPart) bool { return equality.Semantic.DeepEqual(part, fixedPart{Name: part.Name}) })
-}
-
-// partsOf has an entry for each replicated job that a patch names, even if it fixes nothing.
-func partsOf(job *trainerv1.TrainJob) []fixedPart {
-	var parts []fixedPart
-	for _, patch := range job.Spec.RuntimePatches {
-		template := ptr.Deref(ptr.Deref(patch.TrainingRuntimeSpec, upstream.TrainingRuntimeSpecPatch{}).Template, upstream.JobSetTemplatePatch{})
-		for _, replicated := range ptr.Deref(template.Spec, upstream.JobSetSpecPatch{}).ReplicatedJobs {
-			jobPatch := ptr.Deref(replicated.Template, upstream.JobTemplatePatch{})
-			podPatch := ptr.Deref(ptr.Deref(jobPatch.Spec, upstream.JobSpecPatch{}).Template, upstream.PodTemplatePatch{})
-			part := fixedPart{replicated.Name, ptr.Deref(jobPatch.Metadata, metav1.ObjectMeta{}), ptr.Deref(podPatch.Spec, upstream.PodSpecPatch{})}
-			part.Pod.NodeSelector, part.Pod.Tolerations, part.Pod.SchedulingGates = nil, nil, nil
-			parts = append(parts, part)
+// fixedParts returns what the job's patches say that a JobSet cannot change.
+func fixedParts(job *trainerv1.TrainJob) (fixed []patches.Part) {
+	for _, part := range partsOf(job) {
+		part.Pod = new(*part.Pod)
+		part.Pod.NodeSelector, part.Pod.Tolerations, part.Pod.SchedulingGates = nil, nil, nil
+		if !equality.Semantic.DeepEqual(part, patches.Part{Name: part.Name, Pod: &upstream.PodSpecPatch{}}) {
+			fixed = append(fixed, part)
 		}
+	}
+	return fixed
+}
+
+func partsOf(job *trainerv1.TrainJob) (parts []patches.Part) {
+	for _, patch := range job.Spec.RuntimePatches {
+		parts = append(parts, patches.Parts(patch)...)
 	}
 	return parts
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
 	"github.com/kubeflow/trainer/v2/pkg/constants"
 	"github.com/kubeflow/trainer/v2/pkg/util/trainingruntime"
 	corev1 "k8s.io/api/core/v1"
@@ -17,6 +18,7 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/jobsets"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/queueing"
 	"github.com/trainyard-dev/trainyard/internal/settings"
 	"github.com/trainyard-dev/trainyard/internal/text"
 )
@@ -71,6 +73,28 @@ func warnOfDeprecation(runtime *trainerv1.TrainingRuntime) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("the runtime %q is deprecated; see %s", runtime.Name, constants.RuntimeDeprecationPolicyURL)}
+}
+
+func warnOfReplicas(runtime *trainerv1.TrainingRuntime) (warnings []string) {
+	for _, step := range runtime.Spec.Template.Spec.ReplicatedJobs {
+		if step.Replicas > 1 && slices.Contains([]string{constants.AncestorTrainer, constants.DatasetInitializer, constants.ModelInitializer}, jobsets.Step(&step)) {
+			warnings = append(warnings, fmt.Sprintf("the runtime's %s runs as one replica, not %d as in Trainer v2.4; use numNodes for more pods", step.Name, step.Replicas))
+		}
+	}
+	return warnings
+}
+
+// warnOfUncountedNodes is for the Kueue of the job's own cluster, which reads the job as it is written.
+func warnOfUncountedNodes(job *trainerv1.TrainJob, runtime *trainerv1.TrainingRuntime) []string {
+	policy := ptr.Deref(runtime.Spec.MLPolicy, upstream.MLPolicy{})
+	if !queueing.Queued(job) || policy.MPI == nil {
+		return nil
+	}
+	onLauncher := job.Spec.Trainer != nil && job.Spec.Trainer.ResourcesPerNode != nil && !ptr.Deref(policy.MPI.RunLauncherAsNode, false)
+	if !onLauncher && ptr.Deref(policy.NumNodes, 1) == 1 {
+		return nil
+	}
+	return []string{"this cluster's Kueue will count the wrong quota for this MPI job; give the runtime numNodes: 1, and either runLauncherAsNode or the nodes' resources"}
 }
 
 // warnOfLifecycle takes a nil runtime for one that is not known.

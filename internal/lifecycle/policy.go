@@ -67,7 +67,7 @@ func PolicyOf(job *trainerv1.TrainJob, snapshot *trainerv1.TrainingRuntime) Poli
 
 // DeadlineAt returns when the job runs out of time, if its clock is running.
 func (p Policy) DeadlineAt(job *trainerv1.TrainJob) (time.Time, bool) {
-	if p.Deadline.Source == Off || job.Status.StartTime == nil || IsSuspended(job) || Finished(job) {
+	if p.Deadline.Source == Off || job.Status.StartTime == nil || Finished(job) {
 		return time.Time{}, false
 	}
 	return job.Status.StartTime.Add(p.Deadline.Duration), true
@@ -100,14 +100,35 @@ func (p Policy) Expired(job *trainerv1.TrainJob, alarm *Alarm) bool {
 	return expires && alarm.Passed(at)
 }
 
+// Clock says what becomes of a job's active window.
+type Clock int
+
+// Values of Clock. ClockKept neither starts nor stops it.
+const (
+	ClockRunning Clock = iota
+	ClockStopped
+	ClockKept
+)
+
+// ClockOf returns the clock of a job that is suspended or not, and whose suspension may not count.
+func ClockOf(suspended, kept bool) Clock {
+	switch {
+	case !suspended:
+		return ClockRunning
+	case kept:
+		return ClockKept
+	}
+	return ClockStopped
+}
+
 // UpdateTimes starts and stops the job's active window.
-func UpdateTimes(job *trainerv1.TrainJob, now time.Time) {
+func UpdateTimes(job *trainerv1.TrainJob, clock Clock, now time.Time) {
 	switch result := Result(job); {
 	case result != nil:
 		job.Status.CompletionTime = result.LastTransitionTime.DeepCopy()
-	case IsSuspended(job):
+	case clock == ClockStopped:
 		job.Status.StartTime = nil
-	case job.Status.StartTime == nil:
+	case clock == ClockRunning && job.Status.StartTime == nil:
 		job.Status.StartTime = Stamp(now)
 	}
 }

@@ -59,7 +59,7 @@ func TestPolicyOf(t *testing.T) {
 func TestLargestLimitsDoNotOverflow(t *testing.T) {
 	g, job := NewWithT(t), &trainerv1.TrainJob{}
 	policy := PolicyOf(job, withDefaults(new(int32(math.MaxInt32)), new(int64(math.MaxInt64))))
-	UpdateTimes(job, epoch)
+	UpdateTimes(job, ClockRunning, epoch)
 	alarm := &Alarm{Now: epoch.AddDate(60, 0, 0)}
 	g.Expect(policy.Overdue(job, alarm)).To(BeFalse())
 	Enter(job, complete, epoch)
@@ -78,7 +78,7 @@ func TestAdoptClocks(t *testing.T) {
 	} {
 		job := jobFrom(t, created+text)
 		AdoptClocks(job)
-		UpdateTimes(job, epoch.Add(59*time.Minute))
+		UpdateTimes(job, ClockRunning, epoch.Add(59*time.Minute))
 		NewWithT(t).Expect(job.Status.StartTime.Equal(new(metav1.NewTime(epoch.Add(time.Duration(minutes)*time.Minute))))).To(BeTrue(), text)
 	}
 }

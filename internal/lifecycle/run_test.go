@@ -37,7 +37,7 @@ func TestTheActiveWindowFollowsSuspension(t *testing.T) {
 	g, job := NewWithT(t), jobFrom(t, `spec: {activeDeadlineSeconds: 60}`)
 	policy := PolicyOf(job, nil)
 	overdueAt := func(d time.Duration) bool {
-		UpdateTimes(job, epoch.Add(d))
+		UpdateTimes(job, ClockOf(IsSuspended(job), false), epoch.Add(d))
 		return policy.Overdue(job, &Alarm{Now: epoch.Add(d)})
 	}
 	g.Expect([]bool{overdueAt(0), overdueAt(59 * time.Second)}).To(HaveEach(false))

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -97,6 +98,8 @@ func (o *Options) managerOptions(certificates *serving.Certificates, cached map[
 		return manager.Options{}, fmt.Errorf("--webhook-bind-address %q must look like :9443 or 127.0.0.1:9443", o.WebhookAddress)
 	}
 	tlsOptions := []func(*tls.Config){func(c *tls.Config) { c.GetCertificate = certificates.Get }}
+	// The logs API may share this port, and knows the API server by its certificate.
+	webhookTLS := append(slices.Clone(tlsOptions), func(c *tls.Config) { c.ClientAuth = tls.RequestClientCert })
 	metrics := metricsserver.Options{BindAddress: o.MetricsAddress}
 	if o.MetricsSecure {
 		metrics.SecureServing, metrics.TLSOpts, metrics.FilterProvider = true, tlsOptions, guardMetrics
@@ -105,7 +108,7 @@ func (o *Options) managerOptions(certificates *serving.Certificates, cached map[
 		Scheme:                        scheme.New(),
 		Cache:                         cache.Options{ByObject: cached, DefaultTransform: cache.TransformStripManagedFields()},
 		Metrics:                       metrics,
-		WebhookServer:                 webhook.NewServer(webhook.Options{Host: host, Port: port, TLSOpts: tlsOptions}),
+		WebhookServer:                 webhook.NewServer(webhook.Options{Host: host, Port: port, TLSOpts: webhookTLS}),
 		HealthProbeBindAddress:        o.HealthAddress,
 		PprofBindAddress:              o.PprofAddress,
 		LeaderElection:                o.LeaderElect,

@@ -38,9 +38,12 @@ type Options struct {
 	CertDir        string
 	ManageCerts    bool
 	KueueUsername  string
+	// PriorityClasses are those that anyone may name for a job, separated by commas.
+	PriorityClasses string
 
-	logLevel    zapcore.Level
-	showVersion bool
+	logLevel     zapcore.Level
+	showVersion  bool
+	checkInstall bool
 }
 
 func (o *Options) addFlags(flags *flag.FlagSet) {
@@ -57,6 +60,8 @@ func (o *Options) addFlags(flags *flag.FlagSet) {
 	flags.BoolVar(&o.ManageCerts, "manage-certs", false, "Issue and renew the certificate in the Secret "+o.Name+"-cert, which is mounted at --cert-dir.")
 	flags.StringVar(&o.KueueUsername, "kueue-username", "system:serviceaccount:kueue-system:kueue-controller-manager",
 		"Kueue's identity, whose updates must not erase a job's TTL.")
+	flags.StringVar(&o.PriorityClasses, "priority-classes", "", "The PriorityClasses that anyone may name in "+api.AnnotationPriorityClass+", separated by commas.")
+	flags.BoolVar(&o.checkInstall, "check-install", false, "Exit at once, and fail if this cluster has another TrainJob controller.")
 	flags.Var(&o.logLevel, "log-level", "debug, info or error.")
 	flags.BoolVar(&o.showVersion, "version", false, "Print the version and exit.")
 }
@@ -84,6 +89,8 @@ func Main(options *Options, run func(context.Context, *rest.Config) error) {
 		err = errors.New("--health-timeout must be at least 1s")
 	case err != nil:
 		err = fmt.Errorf("finding the cluster; pass --kubeconfig when running outside one: %w", err)
+	case options.checkInstall:
+		err = checkInstall(ctrl.SetupSignalHandler(), config, options)
 	default:
 		// The API server is near, so compression would only cost CPU on both sides.
 		config.UserAgent, config.DisableCompression = options.Name+"/"+version.Version, true

@@ -9,6 +9,7 @@ import (
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -20,6 +21,25 @@ const (
 	trainerWebhooks = "validator.trainer.kubeflow.org"
 	oneController   = "a cluster can have only one TrainJob controller, or jobs would run twice"
 )
+
+// checkInstall runs before a chart is applied, and so also refuses the other chart while that is not running.
+func checkInstall(ctx context.Context, config *rest.Config, o *Options) error {
+	live, err := client.New(config, client.Options{})
+	if err != nil {
+		return err
+	}
+	other := api.HubName
+	if o.Name == api.HubName {
+		other = api.WorkerName
+	}
+	switch err := live.Get(ctx, client.ObjectKey{Name: other}, &admissionregistrationv1.ValidatingWebhookConfiguration{}); {
+	case err == nil:
+		return fmt.Errorf("refusing to install: this cluster has %s, and %s; use another cluster", other, oneController)
+	case !apierrors.IsNotFound(err):
+		return fmt.Errorf("looking for other TrainJob controllers: %w", err)
+	}
+	return checkSoleController(ctx, live, o.Name, o.Namespace, time.Now())
+}
 
 // checkSoleController fails if another TrainJob controller is installed or holds its leader Lease.
 func checkSoleController(ctx context.Context, live client.Reader, own, namespace string, now time.Time) error {

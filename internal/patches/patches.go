@@ -2,10 +2,16 @@
 package patches
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"slices"
 
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 )
@@ -26,4 +32,39 @@ func Same(a, b []upstream.RuntimePatch) bool {
 	return slices.EqualFunc(a, b, func(a, b upstream.RuntimePatch) bool {
 		return a.Manager == b.Manager && equality.Semantic.DeepEqual(a.TrainingRuntimeSpec, b.TrainingRuntimeSpec)
 	})
+}
+
+// Part is what one patch says of one replicated job.
+type Part struct {
+	Name        string
+	JobMetadata metav1.ObjectMeta
+	// Pod is the patch's own, or a new one if it has none.
+	Pod *upstream.PodSpecPatch
+}
+
+// Parts has an entry for each replicated job that a patch names.
+func Parts(patch upstream.RuntimePatch) (parts []Part) {
+	template := ptr.Deref(ptr.Deref(patch.TrainingRuntimeSpec, upstream.TrainingRuntimeSpecPatch{}).Template, upstream.JobSetTemplatePatch{})
+	for _, replicated := range ptr.Deref(template.Spec, upstream.JobSetSpecPatch{}).ReplicatedJobs {
+		job := ptr.Deref(replicated.Template, upstream.JobTemplatePatch{})
+		pod := ptr.Deref(ptr.Deref(job.Spec, upstream.JobSpecPatch{}).Template, upstream.PodTemplatePatch{})
+		parts = append(parts, Part{replicated.Name, ptr.Deref(job.Metadata, metav1.ObjectMeta{}), cmp.Or(pod.Spec, &upstream.PodSpecPatch{})})
+	}
+	return parts
+}
+
+// Digest identifies what patches say. JobSets and copies keep it in annotations, so it must give
+// the same answer in every release: a change would restart running jobs.
+func Digest(patches ...upstream.RuntimePatch) string {
+	hash := sha256.New()
+	for _, patch := range patches {
+		// These types hold nothing that JSON cannot encode.
+		_ = json.NewEncoder(hash).Encode(patch.TrainingRuntimeSpec)
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:8])
+}
+
+// Index returns where a manager's patch is, or -1.
+func Index(patches []upstream.RuntimePatch, manager string) int {
+	return slices.IndexFunc(patches, func(patch upstream.RuntimePatch) bool { return patch.Manager == manager })
 }

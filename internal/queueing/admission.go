@@ -25,7 +25,41 @@ type Admission struct {
 	Workload *kueue.Workload
 }
 
-// WhySuspended returns the state of a job whose spec.suspend is true.
+// Admitted tells whether Kueue, if it has the job in its care, lets it start. Anyone can set
+// spec.suspend to false, for the moment until Kueue undoes that.
+func (a Admission) Admitted(job *trainerv1.TrainJob) bool {
+	if a.Workload == nil {
+		// Kueue suspends at creation what it manages, and may be told to ignore a namespace.
+		state := lifecycle.Current(job)
+		wasQueued := state.Is(api.ConditionSuspended, api.ReasonWaitingForQuota) || state.Type == "" && job.Generation > 1
+		return !a.Installed || !Queued(job) || !wasQueued
+	}
+	return a.active() && meta.IsStatusConditionTrue(a.Workload.Status.Conditions, kueue.WorkloadAdmitted) && eviction(a.Workload) == nil
+}
+
+// KeepsClock tells whether a suspended job's deadline goes on counting. Kueue evicts a job whose
+// pods are slow to start and admits it again, without end, and that must not put the deadline off.
+func (a Admission) KeepsClock() bool {
+	if a.Workload == nil || !a.active() {
+		return false
+	}
+	if evicted := eviction(a.Workload); evicted != nil {
+		return evicted.Reason == kueue.WorkloadEvictedByPodsReadyTimeout
+	}
+	// Kueue is about to resume the job, or the cache has yet to show why it stopped it.
+	return meta.IsStatusConditionTrue(a.Workload.Status.Conditions, kueue.WorkloadQuotaReserved)
+}
+
+func (a Admission) active() bool { return ptr.Deref(a.Workload.Spec.Active, true) }
+
+func eviction(workload *kueue.Workload) *metav1.Condition {
+	if evicted := meta.FindStatusCondition(workload.Status.Conditions, kueue.WorkloadEvicted); evicted != nil && evicted.Status == metav1.ConditionTrue {
+		return evicted
+	}
+	return nil
+}
+
+// WhySuspended returns the state of a job whose spec.suspend is true, or that is not admitted.
 func (a Admission) WhySuspended(job *trainerv1.TrainJob) lifecycle.State {
 	queue, workload := Queue(job), a.Workload
 	switch {
@@ -41,7 +75,7 @@ func (a Admission) WhySuspended(job *trainerv1.TrainJob) lifecycle.State {
 				"check that Kueue's TrainJob integration is on, and submit the job again", queue))
 	case workload == nil:
 		return lifecycle.Suspended(api.ReasonWaitingForQuota, awaitingWorkload(job))
-	case !ptr.Deref(workload.Spec.Active, true) && workload.Annotations[api.AnnotationDeactivated] == "":
+	case !a.active() && workload.Annotations[api.AnnotationDeactivated] == "":
 		return lifecycle.Suspended(api.ReasonSuspended, fmt.Sprintf(
 			"Kueue's Workload %s is deactivated%s; set its spec.active to true to queue the job again", workload.Name, explain(workload)))
 	}
@@ -54,20 +88,22 @@ func awaitingWorkload(job *trainerv1.TrainJob) string {
 	if class := job.Labels[constants.WorkloadPriorityClassLabel]; class != "" {
 		message += ", which needs the WorkloadPriorityClass " + class
 	}
-	return message
+	return message + "; if Kueue ignores this namespace, suspend the job, remove its queue label and resume it"
 }
 
 // explain passes Kueue's own words on, as its reasons differ between releases.
 func explain(workload *kueue.Workload) string {
 	var causes []string
 	conditions := workload.Status.Conditions
-	evicted := meta.FindStatusCondition(conditions, kueue.WorkloadEvicted)
-	isEvicted := evicted != nil && evicted.Status == metav1.ConditionTrue
-	if isEvicted {
+	evicted := eviction(workload)
+	if evicted != nil {
 		causes = append(causes, fmt.Sprintf("evicted (%s): %s", evicted.Reason, evicted.Message))
+		if evicted.Reason == kueue.WorkloadEvictedByPodsReadyTimeout {
+			causes = append(causes, "if the job needs longer to start, ask an administrator to raise Kueue's waitForPodsReady.timeout")
+		}
 	}
 	switch reserved := meta.FindStatusCondition(conditions, kueue.WorkloadQuotaReserved); {
-	case reserved == nil || isEvicted && reserved.Message == evicted.Message:
+	case reserved == nil || evicted != nil && reserved.Message == evicted.Message:
 	case reserved.Status == metav1.ConditionFalse:
 		causes = append(causes, reserved.Message)
 	default:

@@ -93,3 +93,30 @@ func TestWhySuspendedPassesOnKueuesWords(t *testing.T) {
 		})
 	}
 }
+
+func TestAdmissionAndTheClock(t *testing.T) {
+	queued := jobWith(map[string]string{constants.QueueLabel: "research"}, patches.KueueManager)
+	resumed := queued.DeepCopy()
+	resumed.Generation = 2
+	reserved, admitted := quotaReserved(metav1.ConditionTrue, ""), metav1.Condition{Type: kueue.WorkloadAdmitted, Status: metav1.ConditionTrue}
+	slow := metav1.Condition{Type: kueue.WorkloadEvicted, Status: metav1.ConditionTrue, Reason: kueue.WorkloadEvictedByPodsReadyTimeout}
+	deactivated := standingWith(reserved, admitted, slow)
+	deactivated.Workload.Spec.Active = new(false)
+
+	for name, test := range map[string]struct {
+		standing             queueing.Admission
+		job                  *trainerv1.TrainJob
+		admitted, keepsClock bool
+	}{
+		"no Kueue":                         {queueing.Admission{}, resumed, true, false},
+		"never suspended by Kueue":         {queueing.Admission{Installed: true}, queued, true, false},
+		"resumed before it has a Workload": {queueing.Admission{Installed: true}, resumed, false, false},
+		"waiting":                          {standingWith(), resumed, false, false},
+		"admitted":                         {standingWith(reserved, admitted, evicted(metav1.ConditionFalse)), resumed, true, true},
+		"preempted":                        {standingWith(reserved, admitted, evicted(metav1.ConditionTrue)), resumed, false, false},
+		"slow to start":                    {standingWith(slow), resumed, false, true},
+		"deactivated":                      {deactivated, resumed, false, false},
+	} {
+		NewWithT(t).Expect([]bool{test.standing.Admitted(test.job), test.standing.KeepsClock()}).To(Equal([]bool{test.admitted, test.keepsClock}), name)
+	}
+}

@@ -4,6 +4,7 @@ package queueing
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -13,6 +14,7 @@ import (
 	"sigs.k8s.io/kueue/pkg/controller/constants"
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/patches"
 	"github.com/trainyard-dev/trainyard/internal/watch"
 )
 
@@ -20,6 +22,11 @@ const byJob = "trainJobUID"
 
 // Queue returns the LocalQueue that the job names, if any.
 func Queue(job *trainerv1.TrainJob) string { return job.Labels[constants.QueueLabel] }
+
+// Queued tells whether the job names a queue, and a Kueue saw it created.
+func Queued(job *trainerv1.TrainJob) bool {
+	return Queue(job) != "" && slices.ContainsFunc(job.Spec.RuntimePatches, patches.IsKueue)
+}
 
 // Kueue follows this cluster's Kueue, which may be installed at any time.
 type Kueue struct{ *watch.Optional }

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"context"
 
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
@@ -22,10 +21,11 @@ const caSecretName = "/ca"
 
 // input is one call's private copy of the job and runtime, which the framework changes as it goes.
 type input struct {
-	job     *upstream.TrainJob
-	runtime *upstream.TrainingRuntime
-	ca      []byte
-	cluster client.Reader
+	job      *upstream.TrainJob
+	runtime  *upstream.TrainingRuntime
+	withheld map[string]*withheld
+	ca       []byte
+	cluster  client.Reader
 }
 
 type inputKey struct{}
@@ -34,17 +34,17 @@ func newInput(job *trainerv1.TrainJob, rt *trainerv1.TrainingRuntime) (*input, e
 	if err := checkLimits(job, rt); err != nil {
 		return nil, err
 	}
+	job, rt, err := Resolve(job, rt)
+	if err != nil {
+		return nil, err
+	}
 	in := &input{
-		job:     &upstream.TrainJob{ObjectMeta: *job.ObjectMeta.DeepCopy(), Spec: *job.Spec.TrainJobSpec.DeepCopy()},
-		runtime: &upstream.TrainingRuntime{Spec: *rt.Spec.TrainingRuntimeSpec.DeepCopy()},
+		job:     &upstream.TrainJob{ObjectMeta: job.ObjectMeta, Spec: job.Spec.TrainJobSpec},
+		runtime: &upstream.TrainingRuntime{Spec: rt.Spec.TrainingRuntimeSpec},
 	}
 	StripLifecycle(&in.runtime.Spec.Template.Spec)
-	// Trainer's Flux plugin reads the job's own numNodes unchecked, though the runtime may supply it.
-	if policy := rt.Spec.MLPolicy; policy != nil && policy.Flux != nil {
-		in.job.Spec.Trainer = cmp.Or(in.job.Spec.Trainer, &upstream.Trainer{})
-		in.job.Spec.Trainer.NumNodes = new(NumNodes(job, rt))
-	}
-	return in, completeResourcesPerNode(in.job, rt)
+	in.withheld = withhold(in.job, in.runtime.Spec.Template.Spec.ReplicatedJobs)
+	return in, nil
 }
 
 func (in *input) into(ctx context.Context) context.Context {

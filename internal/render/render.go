@@ -110,7 +110,8 @@ func (r *Renderer) render(ctx context.Context, job *trainerv1.TrainJob, rt *trai
 	// With a queue label of its own, the JobSet would get a second Workload.
 	delete(objects.JobSet.Labels, kueueconstants.QueueLabel)
 	r.progress.setURL(objects.JobSet)
-	return objects, mergeResources(objects.JobSet, job, rt)
+	in.repair(objects.JobSet)
+	return objects, nil
 }
 
 func (r *Renderer) typed(configuration runtime.ApplyConfiguration) (client.Object, error) {

@@ -118,6 +118,22 @@ func TestRender(t *testing.T) {
 			`node: limits {"memory":"64Gi","nvidia.com/gpu":"4"}`, `launcher: limits {"memory":"64Gi"}`,
 			"hostfile: job-node-0-0.job slots=4\njob-node-0-1.job slots=4\njob-launcher-0-0.job slots=4\n",
 		}},
+		"torch without spec.trainer": {``, `mlPolicy: {numNodes: 2, torch: {}}` + oneNode, []string{
+			"node: PET_NNODES=2", "node: PET_NPROC_PER_NODE=1", "node: PET_NODE_RANK=", "node: PET_MASTER_ADDR=job-node-0-0.job", "node: PET_MASTER_PORT=29500",
+		}},
+		"JAX without spec.trainer":     {``, `mlPolicy: {numNodes: 2, jax: {}}` + oneNode, []string{"node: JAX_NUM_PROCESSES=2"}},
+		"XGBoost without spec.trainer": {``, `mlPolicy: {numNodes: 2, xgboost: {}}` + oneNode, []string{"node: DMLC_NUM_WORKER=2"}},
+		"resources without a policy":   {memoryOnly, gpuNode, []string{`node: limits {"memory":"64Gi","nvidia.com/gpu":"4"}`}},
+		"Open MPI 5": {`trainer: {numNodes: 2, env: [{name: PRTE_MCA_plm_ssh_args, value: mine}]}`, mpi + mpiNodes, []string{
+			"launcher: PRTE_MCA_prte_default_hostfile=/etc/mpi/hostfile", "launcher: PRTE_MCA_prte_keep_fqdn_hostnames=false",
+			"launcher: PRTE_MCA_prte_set_default_slots=4", "launcher: PRTE_MCA_plm_ssh_args=mine",
+		}},
+		"MPI with a launcher apart": {`trainer: {numNodes: 2, image: mine, resourcesPerNode: {limits: {nvidia.com/gpu: 2}}}`,
+			strings.Replace(mpi, "true", "false", 1) + template(replicated("launcher", "trainer", ""), replicated("node", "", "")), []string{
+				"node: 2 of mine", `node: limits {"nvidia.com/gpu":"2"}`, "launcher: 1 of mine", "launcher: limits null",
+				"hostfile: job-node-0-0.job slots=2\njob-node-0-1.job slots=2\n",
+			}},
+		"MPI with the runtime's numNodes": {`trainer: {image: mine}`, strings.Replace(mpi, "numNodes: 1", "numNodes: 3", 1) + mpiNodes, []string{"node: 2 of mine", "launcher: 1 of mine"}},
 		"JAX": {`trainer: {numNodes: 4}`, `mlPolicy: {numNodes: 1, jax: {}}` + oneNode,
 			[]string{"node: 4 of img", "node: JAX_NUM_PROCESSES=4", "node: JAX_COORDINATOR_ADDRESS=job-node-0-0.job:29500"}},
 		"XGBoost, memory only": {memoryOnly, `mlPolicy: {numNodes: 2, xgboost: {}}` + gpuNode,
@@ -146,8 +162,31 @@ func TestRender(t *testing.T) {
 			g.Expect(job).To(Equal(jobBefore))
 			g.Expect(runtime).To(Equal(runtimeBefore))
 			g.Expect(renderer.Render(t.Context(), job, runtime)).To(HaveField("JobSet", objects.JobSet))
+
+			job, runtime, err = Resolve(job, runtime)
+			g.Expect(err).NotTo(HaveOccurred())
+			g.Expect(renderer.Render(t.Context(), job, runtime)).To(HaveField("JobSet", objects.JobSet), "a worker builds the same from a copy")
 		})
 	}
+}
+
+func TestRenderKeepsWhatTheFrameworkLoses(t *testing.T) {
+	g := NewWithT(t)
+	const patch = `{manager: %s, trainingRuntimeSpec: {template: {spec: {replicatedJobs: [{name: node, template: {spec: {template: {spec: {tolerations: [%s]}}}}}]}}}}`
+	job, runtime := inputs(g, `
+trainer: {resourcesPerNode: {limits: {cpu: 1}}, env: [{name: TOKEN, valueFrom: {fileKeyRef: {volumeName: v, path: p, key: k}}}]}
+runtimePatches: [`+fmt.Sprintf(patch, "kueue.x-k8s.io/manager", "{key: spot}, {key: gpu}")+", "+fmt.Sprintf(patch, "me", "{key: gpu}, {key: mine}")+"]",
+		`mlPolicy: {numNodes: 1, torch: {}}`+template(replicated("node", "trainer", `ports: [{containerPort: 6006}, {containerPort: 8888}], resources: {claims: [{name: gpu}]}`)))
+	job.Annotations = map[string]string{api.AnnotationPriorityClass: " Urgent"}
+	objects, err := newRenderer(t, nil).Render(t.Context(), job, runtime)
+	g.Expect(err).NotTo(HaveOccurred())
+
+	pod := objects.JobSet.Spec.ReplicatedJobs[0].Template.Spec.Template.Spec
+	g.Expect(pod.PriorityClassName).To(Equal("urgent"))
+	g.Expect(pod.Tolerations).To(Equal([]corev1.Toleration{{Key: "gpu"}, {Key: "mine"}, {Key: "spot"}}))
+	g.Expect(pod.Containers[0].Ports).To(Equal([]corev1.ContainerPort{{ContainerPort: 6006}, {ContainerPort: 8888}, {ContainerPort: 29500}}))
+	g.Expect(pod.Containers[0].Env).To(ContainElement(job.Spec.Trainer.Env[0]))
+	g.Expect(pod.Containers[0].Resources.Claims).To(HaveLen(1))
 }
 
 func TestRenderErrorsArePermanent(t *testing.T) {

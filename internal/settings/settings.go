@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
@@ -18,7 +19,7 @@ import (
 const MaxValue = 1024
 
 // Keys are the annotations that users may set.
-var Keys = []string{api.AnnotationClusterSelector, api.AnnotationReschedule, api.AnnotationStallTimeout}
+var Keys = []string{api.AnnotationClusterSelector, api.AnnotationPriorityClass, api.AnnotationReschedule, api.AnnotationStallTimeout}
 
 // Settings are a job's annotations over its runtime's.
 type Settings struct {
@@ -26,6 +27,8 @@ type Settings struct {
 	Selector     labels.Selector
 	Reschedule   bool
 	StallTimeout time.Duration
+	// PriorityClass is empty to leave the pods theirs.
+	PriorityClass string
 }
 
 // Of returns the job's settings. The runtime may be nil. With an error, they hold what could be read.
@@ -70,10 +73,15 @@ func (s *Settings) Set(key, value string) error {
 		if !known {
 			return errors.New(`must be "true" or "false"`)
 		}
+	case api.AnnotationPriorityClass:
+		if value = strings.ToLower(value); value != "" && len(validation.IsDNS1123Subdomain(value)) > 0 {
+			return errors.New("must be the name of a PriorityClass")
+		}
+		s.PriorityClass = value
 	case api.AnnotationStallTimeout:
-		timeout, err := time.ParseDuration(strings.ToLower(strings.Join(strings.Fields(value), "")))
-		if err != nil || timeout < 0 || timeout > 0 && timeout < time.Second {
-			return errors.New("must be a duration of at least 1s, such as 90s, 15m or 1h30m, or 0 for none")
+		timeout, known := Duration(value)
+		if !known || timeout > 0 && timeout < time.Second {
+			return errors.New("must be a duration of at least 1s, such as 90s, 1h30m or 1d, or 0 for none")
 		}
 		s.StallTimeout = timeout
 	}

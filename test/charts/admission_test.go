@@ -82,6 +82,8 @@ var _ = Describe("A worker whose controller is down", Ordered, func() {
 		Entry("patching the runtime", `{"spec": {"runtimePatches": [{"manager": "me"}]}}`, refusal(`calling webhook "mutate-trainjob`)),
 	)
 
+	refusedFieldSpecs(func() client.Client { return hub })
+
 	It("takes no new job or runtime unchecked", func(ctx SpecContext) {
 		Expect(worker.Create(ctx, newJob("default"))).To(refusal(`calling webhook "validate-trainjob`))
 		runtime := &trainerv1.ClusterTrainingRuntime{ObjectMeta: metav1.ObjectMeta{Name: "torch"}}
@@ -104,6 +106,7 @@ var _ = Describe("A worker whose controller is down", Ordered, func() {
 		Entry(nil, "annotations", api.AnnotationAttempt),
 		Entry(nil, "annotations", api.AnnotationHold),
 		Entry(nil, "annotations", api.AnnotationFenceAfter),
+		Entry(nil, "annotations", api.AnnotationHubPatches),
 	)
 
 	It("refuses a new job that claims to be a copy", func(ctx SpecContext) {

@@ -35,6 +35,7 @@ func (c *Controller) act(ctx context.Context, job *trainerv1.TrainJob, seen *obs
 	case suspend:
 		err = c.suspend(ctx, seen.JobSet)
 	case leave:
+		err = c.releasePodGroups(ctx, job, seen.JobSet)
 	}
 	// A conflict on resuming is only our own stale read of the JobSet.
 	if err != nil && (p.jobSet == create || p.jobSet == resume && !apierrors.IsConflict(err)) {

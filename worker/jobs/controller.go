@@ -106,7 +106,7 @@ func (c *Controller) run(ctx context.Context, before *trainerv1.TrainJob, alarm 
 
 	if lifecycle.Finished(job) {
 		c.podHistory.forget(client.ObjectKeyFromObject(job))
-		return errors.Join(c.stopPods(ctx, job, seen.JobSet), c.status.DeleteIfExpired(ctx, job, seen.policy, alarm))
+		return errors.Join(c.stopPods(ctx, job, seen.JobSet), c.releasePodGroups(ctx, job, seen.JobSet), c.status.DeleteIfExpired(ctx, job, seen.policy, alarm))
 	}
 	return actErr
 }

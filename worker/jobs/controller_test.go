@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/apimachinery/pkg/watch"
 	testingclock "k8s.io/utils/clock/testing"
@@ -19,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
+	volcano "volcano.sh/apis/pkg/apis/scheduling/v1beta1"
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
@@ -112,6 +114,7 @@ func (s story) end(set *jobset.JobSet, result jobset.JobSetConditionType) {
 
 func TestController(t *testing.T) {
 	server.InstallCRDs(t, tools.JobSet, "jobsets")
+	installPodGroups(t)
 	faults, clock := &apiserver.Faults{}, testingclock.NewFakePassiveClock(time.Now())
 	server.Run(t, func(ctx context.Context, mgr manager.Manager) error {
 		jobSets, jobSetErr := optional.NewOptional(mgr, jobset.GroupVersion.WithResource("jobsets"), func() cache.Options { return cache.Options{} })
@@ -161,6 +164,48 @@ func TestController(t *testing.T) {
 		s.edit(patch(pod))
 		s.Eventually(s.jobSet).Should(And(HaveField("UID", first.UID), HaveField("Spec.Suspend", HaveValue(BeFalse())),
 			HaveField("Spec.ReplicatedJobs", ConsistOf(HaveField("Template.Spec.Template.Spec.NodeSelector", pod.NodeSelector)))))
+	})
+
+	t.Run("builds what Trainer's controller builds", compareWithTrainer)
+
+	t.Run("has a PodGroup only while the job may run", func(t *testing.T) {
+		s := newStory(t, asCopy(nil), func(job *trainerv1.TrainJob) {
+			runtime := &trainerv1.TrainingRuntime{ObjectMeta: metav1.ObjectMeta{Namespace: job.Namespace, Name: job.Spec.RuntimeRef.Name}}
+			gang := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"podGroupPolicy": {"volcano": {}}}}`))
+			NewWithT(t).Expect(server.Client.Patch(t.Context(), runtime, gang)).To(Succeed())
+			job.Annotations = map[string]string{api.AnnotationHold: api.HoldSuspend}
+		})
+		queues := func() (names []string, err error) {
+			var groups volcano.PodGroupList
+			err = server.Client.List(t.Context(), &groups, client.InNamespace(s.job.Namespace))
+			for _, group := range groups.Items {
+				names = append(names, group.Spec.Queue)
+			}
+			return names, err
+		}
+		s.await(api.ReasonSuspended, "")
+		s.hold("")
+		s.awaitJobSet(false)
+		s.Expect(queues()).To(HaveLen(1))
+		s.hold(api.HoldSuspend)
+		s.Eventually(queues).Should(BeEmpty())
+		s.edit(func(job *trainerv1.TrainJob) {
+			job.Spec.RuntimePatches = []upstream.RuntimePatch{{Manager: "me", TrainingRuntimeSpec: &upstream.TrainingRuntimeSpecPatch{
+				Template: &upstream.JobSetTemplatePatch{Metadata: &metav1.ObjectMeta{Annotations: map[string]string{volcano.QueueNameAnnotationKey: "other"}}},
+			}}}
+		})
+		s.hold("")
+		set := s.awaitJobSet(false)
+		s.Expect(queues()).To(ConsistOf("other"))
+		s.end(set, jobset.JobSetCompleted)
+		s.Eventually(queues).Should(BeEmpty())
+	})
+
+	t.Run("waits for the job's PriorityClass", func(t *testing.T) {
+		s := newStory(t, func(job *trainerv1.TrainJob) {
+			job.Annotations = map[string]string{api.AnnotationPriorityClass: "absent"}
+		})
+		s.await(api.ReasonMissingDependency, "missing PriorityClass absent")
 	})
 
 	t.Run("names the pod behind a failure", func(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -71,7 +72,7 @@ func (c *Controller) createOnce(ctx context.Context, job *trainerv1.TrainJob, ob
 		return existing, nil
 	}
 	// A kind whose CRD has been removed is still in the client's map, but is not found.
-	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) && kind.Kind == "PodGroup" {
+	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) && kind.Kind == podGroupKind {
 		return nil, missing("the API " + kind.GroupKind().String() + " of the runtime's gang scheduler")
 	}
 	if err != nil {
@@ -99,6 +100,16 @@ func (c *Controller) checkDependencies(ctx context.Context, namespace string, ob
 	}
 	if len(absent) > 0 {
 		return missing(text.List(absent, 10) + " in namespace " + namespace)
+	}
+	for _, step := range objects.JobSet.Spec.ReplicatedJobs {
+		if class := step.Template.Spec.Template.Spec.PriorityClassName; class != "" && len(content.IsPathSegmentName(class)) == 0 {
+			_, err := c.liveMetadata(ctx, schedulingv1.SchemeGroupVersion.WithKind("PriorityClass"), client.ObjectKey{Name: class})
+			if apierrors.IsNotFound(err) {
+				return missing("PriorityClass " + class)
+			} else if err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }

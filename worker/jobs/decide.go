@@ -6,10 +6,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/utils/ptr"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
-	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
@@ -42,18 +40,18 @@ type plan struct {
 }
 
 // withTimes returns the job with its clocks up to date.
-func withTimes(job *trainerv1.TrainJob, set *jobset.JobSet, now time.Time) *trainerv1.TrainJob {
+func withTimes(job *trainerv1.TrainJob, seen *observation, now time.Time) *trainerv1.TrainJob {
 	timed := *job
-	if set != nil && job.Status.Execution == nil {
+	if seen.JobSet != nil && job.Status.Execution == nil {
 		lifecycle.AdoptClocks(&timed)
 	}
-	lifecycle.UpdateTimes(&timed, now)
+	lifecycle.UpdateTimes(&timed, lifecycle.ClockOf(lifecycle.IsSuspended(job), seen.kueue.KeepsClock()), now)
 	return &timed
 }
 
 // decide returns the plan for a job. It changes neither the job nor what was seen.
 func decide(job *trainerv1.TrainJob, seen *observation, now time.Time) plan {
-	next, alarm := withTimes(job, seen.JobSet, now), &lifecycle.Alarm{Now: now}
+	next, alarm := withTimes(job, seen, now), &lifecycle.Alarm{Now: now}
 	if lifecycle.Finished(job) {
 		return plan{status: next.Status}
 	}
@@ -105,7 +103,8 @@ func decideUnfinished(stored, job *trainerv1.TrainJob, seen *observation, alarm 
 		stop.state = lifecycle.Suspended(api.ReasonSuspended, jobsync.HeldMessage)
 		return stop
 	}
-	if lifecycle.IsSuspended(job) || !running && !admitted(seen.kueue.Workload) {
+	// Kueue suspends the JobSet of a job that it has not admitted, and resuming that would be a fight.
+	if lifecycle.IsSuspended(job) || !running && !seen.kueue.Admitted(job) {
 		return plan{state: seen.kueue.WhySuspended(job), jobSet: stop.jobSet}
 	}
 	return decideToRun(job, seen, alarm)
@@ -159,14 +158,6 @@ func failuresOf(pods []corev1.Pod) (failures []trainerv1.PodFailure) {
 		}
 	}
 	return failures
-}
-
-// admitted tells whether Kueue, if it has a Workload for the job, lets it start. Kueue suspends
-// the JobSet of a job that it has not admitted, and resuming that would be a fight.
-func admitted(workload *kueue.Workload) bool {
-	return workload == nil || ptr.Deref(workload.Spec.Active, true) &&
-		meta.IsStatusConditionTrue(workload.Status.Conditions, kueue.WorkloadAdmitted) &&
-		!meta.IsStatusConditionTrue(workload.Status.Conditions, kueue.WorkloadEvicted)
 }
 
 func isSuspended(set *jobset.JobSet) bool { return ptr.Deref(set.Spec.Suspend, false) }

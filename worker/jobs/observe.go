@@ -67,16 +67,16 @@ func (c *Controller) observe(ctx context.Context, job *trainerv1.TrainJob, alarm
 		return seen, seen.runtimeErr
 	}
 
+	if seen.kueue, err = c.Kueue.Observe(ctx, job); err != nil {
+		return nil, err
+	}
 	// A missing JobSet and a passed deadline both fail the job for good, so neither may rest on a cache.
-	if seen.JobSet == nil && lifecycle.HadJobSet(job) || seen.policy.Overdue(withTimes(job, seen.JobSet, alarm.Now), alarm) {
+	if seen.JobSet == nil && lifecycle.HadJobSet(job) || seen.policy.Overdue(withTimes(job, seen, alarm.Now), alarm) {
 		if seen.JobSet, err = ownJobSet(ctx, c.Live, job); err != nil {
 			return nil, err
 		}
 	}
-	if seen.hubSilent, err = c.hubSilent(ctx, job, seen.marks, alarm); err != nil {
-		return nil, err
-	}
-	if seen.kueue, err = c.Kueue.Observe(ctx, job); err != nil || seen.JobSet == nil {
+	if seen.hubSilent, err = c.hubSilent(ctx, job, seen.marks, alarm); err != nil || seen.JobSet == nil {
 		return seen, err
 	}
 	seen.podFacts = c.podHistory.recall(client.ObjectKeyFromObject(job), seen.JobSet.UID)

@@ -2,8 +2,6 @@ package jobs
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -21,6 +19,7 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/patches"
 	"github.com/trainyard-dev/trainyard/internal/status"
 	"github.com/trainyard-dev/trainyard/worker/diagnosis"
 )
@@ -32,12 +31,15 @@ func (c *Controller) suspend(ctx context.Context, set *jobset.JobSet) error {
 // resume brings the JobSet up to date with the job's runtime patches, and then lets it run.
 func (c *Controller) resume(ctx context.Context, job *trainerv1.TrainJob, seen *observation) error {
 	set, digest := seen.JobSet, patchesDigest(job)
-	if set.Annotations[api.AnnotationPatchesDigest] != digest {
+	if patched := set.Annotations[api.AnnotationPatchesDigest] != digest; patched || len(podGroupKinds(set)) > 0 {
 		objects, err := c.render(ctx, job, seen)
-		if err != nil {
-			return err
+		if err == nil {
+			err = c.ensurePodGroups(ctx, job, objects, patched)
 		}
-		if err := c.patchJobSet(ctx, set, mutableChanges(set, objects.JobSet, digest)...); err != nil {
+		if err == nil && patched {
+			err = c.patchJobSet(ctx, set, mutableChanges(set, objects.JobSet, digest)...)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -126,16 +128,7 @@ func podTemplate(set *jobset.JobSet, replicatedJob string) *corev1.PodTemplateSp
 	return nil
 }
 
-// patchesDigest identifies what the job's runtime patches say. A JobSet keeps it in an annotation,
-// so this must give the same answer in every release: a change would restart running jobs.
-func patchesDigest(job *trainerv1.TrainJob) string {
-	hash := sha256.New()
-	for _, patch := range job.Spec.RuntimePatches {
-		// These types hold nothing that JSON cannot encode.
-		_ = json.NewEncoder(hash).Encode(patch.TrainingRuntimeSpec)
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:8])
-}
+func patchesDigest(job *trainerv1.TrainJob) string { return patches.Digest(job.Spec.RuntimePatches...) }
 
 // merged never returns nil, which a JSON patch would send as null.
 func merged(layers ...map[string]string) map[string]string {

@@ -34,7 +34,8 @@ func TestCRDsAreSupersetsOfTrainers(t *testing.T) {
 
 // lacks lists the fields of theirs that ours does not have, or has with another type or default.
 func lacks(path string, ours, theirs *apiextensionsv1.JSONSchemaProps) (missing []string) {
-	if ours.Type != theirs.Type || ours.Default.String() != theirs.Default.String() || (ours.Items == nil) != (theirs.Items == nil) {
+	widened := ours.XIntOrString && theirs.Type == "integer"
+	if ours.Type != theirs.Type && !widened || ours.Default.String() != theirs.Default.String() || (ours.Items == nil) != (theirs.Items == nil) {
 		return []string{path}
 	}
 	if theirs.Items != nil {

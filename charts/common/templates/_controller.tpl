@@ -1,18 +1,36 @@
 {{/*
 The controller's Deployment, Service and disruption budget. Takes root, args (the chart's own flags)
-and ports (its own ports, by name).
+and ports (the Service's own ports, by name). One with the webhooks' number in the values shares it.
 */}}
 {{- define "trainyard.controller" -}}
 {{- $name := .root.Chart.Name }}
 {{- $values := .root.Values }}
+{{- $ports := pick $values.ports "health" "metrics" "webhook" }}
+{{- range $portName, $_ := .ports }}
+{{- if not (and (eq $portName "logs") (eq (int $values.ports.logs) (int $values.ports.webhook))) }}
+{{- $_ = set $ports $portName (get $values.ports $portName) }}
+{{- end }}
+{{- end }}
+{{- $numbers := values $ports | toStrings }}
+{{- if ne (len $numbers) (len (uniq $numbers)) }}
+{{- fail "each of ports must have its own number; only the hub's logs may have the webhook's" }}
+{{- end }}
+{{- if and $values.hostNetwork (has "10250" $numbers) }}
+{{- fail "with hostNetwork the kubelet has port 10250: choose another in ports" }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 {{ include "trainyard.ownMetadata" .root }}
 spec:
   replicas: {{ $values.replicas }}
   strategy:
+    {{- if $values.hostNetwork }}
+    # An old replica must first give up its node's ports.
+    rollingUpdate: {maxUnavailable: 1, maxSurge: 0}
+    {{- else }}
     # A replica must always serve the webhooks.
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+    {{- end }}
   selector:
     matchLabels:
       {{- include "trainyard.selectorLabels" .root | nindent 6 }}
@@ -26,14 +44,11 @@ spec:
       {{- end }}
     spec:
       serviceAccountName: {{ $name }}
-      securityContext:
-        {{- toYaml $values.podSecurityContext | nindent 8 }}
-      {{- range $field := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
-      {{- with get $values $field }}
-      {{ $field }}:
-        {{- toYaml . | nindent 8 }}
+      {{- include "trainyard.podSettings" .root | nindent 6 }}
+      {{- if $values.hostNetwork }}
+      hostNetwork: true
       {{- end }}
-      {{- end }}
+      dnsPolicy: {{ $values.dnsPolicy | default (ternary "ClusterFirstWithHostNet" "ClusterFirst" $values.hostNetwork) }}
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1
@@ -43,15 +58,18 @@ spec:
               {{- include "trainyard.selectorLabels" .root | nindent 14 }}
       containers:
         - name: controller
-          {{- with $values.image }}
-          image: {{ .repository }}:{{ .tag | default $.root.Chart.AppVersion }}{{ with .digest }}@{{ . }}{{ end }}
-          imagePullPolicy: {{ .pullPolicy }}
-          {{- end }}
+          {{- include "trainyard.containerSettings" .root | nindent 10 }}
           args:
             - --cert-dir=/var/run/trainyard/certs
             - --manage-certs={{ not $values.certManager.enabled }}
             - --metrics-secure={{ $values.metrics.secure }}
             - --kueue-username={{ $values.kueue.username }}
+            - --health-probe-bind-address=:{{ $ports.health }}
+            - --metrics-bind-address=:{{ $ports.metrics }}
+            - --webhook-bind-address=:{{ $ports.webhook }}
+            {{- with $values.priorityClasses }}
+            - {{ printf "--priority-classes=%s" (join "," .) | quote }}
+            {{- end }}
             - --log-level={{ $values.logLevel }}
             {{- range concat .args $values.extraArgs }}
             - {{ quote . }}
@@ -67,10 +85,7 @@ spec:
             {{- toYaml . | nindent 12 }}
             {{- end }}
           ports:
-            - {name: health, containerPort: 8081}
-            - {name: metrics, containerPort: 8443}
-            - {name: webhook, containerPort: 9443}
-            {{- range $portName, $port := .ports }}
+            {{- range $portName, $port := $ports }}
             - {name: {{ $portName }}, containerPort: {{ $port }}}
             {{- end }}
           startupProbe:
@@ -89,14 +104,6 @@ spec:
             # Keep serving until the Service has stopped sending requests here.
             preStop:
               sleep: {seconds: 5}
-          resources:
-            {{- toYaml $values.resources | nindent 12 }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
-          # Shows the reason for a refusal to start in `kubectl describe pod`.
-          terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             - {name: certs, mountPath: /var/run/trainyard/certs, readOnly: true}
       volumes:
@@ -113,7 +120,7 @@ spec:
     - {name: webhook, port: 443, targetPort: webhook}
     - {name: metrics, port: 8443, targetPort: metrics}
     {{- range $portName, $port := .ports }}
-    - {name: {{ $portName }}, port: {{ $port }}, targetPort: {{ $portName }}}
+    - {name: {{ $portName }}, port: {{ $port }}, targetPort: {{ ternary $portName "webhook" (hasKey $ports $portName) }}}
     {{- end }}
 {{- if $values.podDisruptionBudget.enabled }}
 ---
@@ -127,4 +134,30 @@ spec:
     matchLabels:
       {{- include "trainyard.selectorLabels" .root | nindent 6 }}
 {{- end }}
+{{- end }}
+
+{{/* What every pod of the chart has. */}}
+{{- define "trainyard.podSettings" -}}
+securityContext:
+  {{- toYaml .Values.podSecurityContext | nindent 2 }}
+{{- range $field := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+{{- with get $.Values $field }}
+{{ $field }}:
+  {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* What every container of the chart has. */}}
+{{- define "trainyard.containerSettings" -}}
+image: {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}{{ with .Values.image.digest }}@{{ . }}{{ end }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+resources:
+  {{- toYaml .Values.resources | nindent 2 }}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+# Shows the reason for a refusal to start in `kubectl describe pod`.
+terminationMessagePolicy: FallbackToLogsOnError
 {{- end }}

@@ -32,7 +32,12 @@ spec:
       interval: {{ .Values.metrics.serviceMonitor.interval }}
       {{- if .Values.metrics.secure }}
       scheme: https
+      {{- with .Values.metrics.serviceMonitor.tokenSecret }}
+      authorization:
+        credentials: {name: {{ quote . }}, key: token}
+      {{- else }}
       bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
+      {{- end }}
       tlsConfig:
         serverName: {{ .Chart.Name }}.{{ .Release.Namespace }}.svc
         ca:

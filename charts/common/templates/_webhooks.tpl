@@ -1,6 +1,6 @@
 {{/*
-One webhook. Takes root, name, path, resource, operations, failurePolicy, when (a CEL expression) and
-exempt (a user name, or nothing).
+One webhook. Takes root, name, path, resource, operations, failurePolicy, when (a CEL expression),
+exempt (a user name, or nothing) and optionally unless (CEL for when the exemption does not hold).
 */}}
 {{- define "trainyard.webhook" -}}
 - name: {{ .name }}.trainyard.dev
@@ -8,6 +8,10 @@ exempt (a user name, or nothing).
   sideEffects: None
   failurePolicy: {{ .failurePolicy }}
   timeoutSeconds: {{ ternary 3 10 (eq .failurePolicy "Ignore") }}
+  {{- if hasPrefix "mutate" .name }}
+  # To have the last word if Kueue's webhook is called twice.
+  reinvocationPolicy: IfNeeded
+  {{- end }}
   clientConfig:
     service: {name: {{ .root.Chart.Name }}, namespace: {{ .root.Release.Namespace | quote }}, port: 443, path: {{ .path }}}
   rules:
@@ -27,7 +31,8 @@ exempt (a user name, or nothing).
       expression: "!has(object.metadata.deletionTimestamp){{ if ne .resource "trainjobs" }} || oldObject == null || object.?spec != oldObject.?spec{{ end }}"
     {{- with .exempt }}
     - name: not-checked-on-the-hub
-      expression: request.userInfo.username != '{{ . }}'
+      expression: >-
+        request.userInfo.username != '{{ . }}'{{ with $.unless }} || {{ . }}{{ end }}
     {{- end }}
     - name: has-something-to-do
       expression: >-
@@ -53,8 +58,13 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 {{ include "trainyard.injectedMetadata" . }}
 webhooks:
-{{- $when := printf "oldObject == null ? object.?spec.?runtimePatches.hasValue() : (%s || (%s && %s))" $patchesChanged $byKueue $ttlChanged }}
-{{ include "trainyard.webhook" (merge (dict "name" "mutate-trainjob" "path" "/mutate-trainjob" "when" $when) $jobs) }}
+{{- $fraction := "['limits', 'requests'].exists(list, object.?spec.?trainer.?resourcesPerNode[?list].orValue({}).exists(name, type(object.spec.trainer.resourcesPerNode[list][name]) == double))" }}
+{{- $respelt := "['runtimePatches', 'trainer', 'initializer', 'managedBy'].exists(part, object.?spec[?part] != oldObject.?spec[?part])" }}
+{{- $replaced := "object.metadata.?creationTimestamp.orValue(null) == null" }}
+{{- $kueuePatch := "object.?spec.?runtimePatches.orValue([]).exists(patch, patch.?manager.orValue('') == 'kueue.x-k8s.io/manager')" }}
+{{- $queuedResumed := printf "object.?spec.?suspend != oldObject.?spec.?suspend && object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() && %s" $kueuePatch }}
+{{- $when := printf "oldObject == null ? object.?spec.?runtimePatches.hasValue() || %s : %s || (%s ? %s : %s || %s)" $fraction $respelt $byKueue $ttlChanged $replaced $queuedResumed }}
+{{ include "trainyard.webhook" (merge (dict "name" "mutate-trainjob" "path" "/mutate-trainjob" "when" $when "unless" (printf "oldObject == null && %s" $kueuePatch)) $jobs) }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration

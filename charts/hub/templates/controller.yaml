@@ -3,6 +3,7 @@
 {{- $ports := dict }}
 {{- if .Values.logs.enabled }}
 {{- $ports = dict "logs" 8444 }}
+{{- $args = append $args (printf "--logs-bind-address=:%d" (int .Values.ports.logs)) }}
 {{- else }}
 {{- $args = append $args "--logs-bind-address=0" }}
 {{- end }}

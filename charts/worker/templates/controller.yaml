@@ -14,6 +14,7 @@
 {{- $ports := dict }}
 {{- if .Values.progress.enabled }}
 {{- $ports = dict "progress" 10443 }}
+{{- $args = append $args (printf "--progress-bind-address=:%d" (int .Values.ports.progress)) }}
 {{- else }}
 {{- $args = append $args "--progress-bind-address=0" }}
 {{- end }}

@@ -45,7 +45,7 @@ func deadlineOf(job *trainerv1.TrainJob, runtime *trainerv1.TrainingRuntime, run
 		return Limit{Summary: "none"}
 	case lifecycle.Finished(job):
 		return limitOf(policy.Deadline, "the job has finished")
-	case lifecycle.IsSuspended(job):
+	case lifecycle.IsSuspended(job) && !running:
 		return limitOf(policy.Deadline, "it starts anew when the job is resumed")
 	case !running:
 		return limitOf(policy.Deadline, "it has not started")

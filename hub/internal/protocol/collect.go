@@ -12,7 +12,7 @@ func collect(in Input, p Plan) Plan {
 	}
 	job := in.jobWith(p.Status)
 	if lifecycle.RoleOf(job) == lifecycle.RoleOwn {
-		lifecycle.UpdateTimes(job, in.Now)
+		lifecycle.UpdateTimes(job, in.clock(), in.Now)
 		if lifecycle.IsPlaced(job) {
 			if _, c := in.recorded(); c.TrainJob != nil {
 				jobsync.FoldProgress(job, c.TrainJob)

@@ -116,7 +116,7 @@ func advance(in Input, p Plan, stages []stage) Plan {
 		return p
 	}
 	job := in.jobWith(p.Status)
-	lifecycle.UpdateTimes(job, in.Now)
+	lifecycle.UpdateTimes(job, in.clock(), in.Now)
 	p.Status = job.Status
 	for _, stage := range stages {
 		if p = stage(in, p); p.Next != nil {

@@ -33,6 +33,8 @@ type JobInfo struct {
 	Settings settings.Settings
 	// Suspension is the job's state if it is suspended, and otherwise zero.
 	Suspension lifecycle.State
+	// KeepsClock is true if the suspension counts towards the deadline.
+	KeepsClock bool
 	// Obstacle keeps the job from being placed. It does not disturb one that is placed already.
 	Obstacle error
 	// GracePeriod is the longest that one of the job's pods may take to stop.
@@ -115,6 +117,8 @@ func (in Input) recorded() (Worker, Copy) {
 }
 
 func (in Input) suspended() bool { return in.Info.Suspension.Type != "" }
+
+func (in Input) clock() lifecycle.Clock { return lifecycle.ClockOf(in.suspended(), in.Info.KeepsClock) }
 
 // jobWith returns the job under another status, with which it shares everything.
 func (in Input) jobWith(status trainerv1.TrainJobStatus) *trainerv1.TrainJob {

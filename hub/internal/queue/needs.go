@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/placement"
 	"github.com/trainyard-dev/trainyard/internal/jobsets"
@@ -21,14 +22,18 @@ type Needs struct {
 	References  jobsets.References
 	GracePeriod time.Duration
 
-	generation    int64
+	// generation and chosenClass are all that can change a rendering.
+	generation  int64
+	chosenClass string
+
 	demand        *placement.Demand
 	priorityClass string
 }
 
 // Updated returns the needs of this generation of the job, or with an error the old ones.
 func (n Needs) Updated(ctx context.Context, renderer *render.Renderer, job *trainerv1.TrainJob, runtime *trainerv1.TrainingRuntime) (Needs, error) {
-	if n.demand != nil && n.generation == job.Generation {
+	chosenClass := job.Annotations[api.AnnotationPriorityClass]
+	if n.demand != nil && n.generation == job.Generation && n.chosenClass == chosenClass {
 		return n, nil
 	}
 	// The flavor that the hub's Kueue chose describes no worker's nodes, and does not travel.
@@ -46,6 +51,7 @@ func (n Needs) Updated(ctx context.Context, renderer *render.Renderer, job *trai
 	}
 	return Needs{
 		References: objects.References(), GracePeriod: time.Duration(min(grace, int64(longestGracePeriod/time.Second))) * time.Second,
-		generation: job.Generation, demand: placement.DemandOf(spec), priorityClass: jobsets.Main(spec)[0].Template.Spec.Template.Spec.PriorityClassName,
+		generation: job.Generation, chosenClass: chosenClass,
+		demand: placement.DemandOf(spec), priorityClass: jobsets.Main(spec)[0].Template.Spec.Template.Spec.PriorityClassName,
 	}, nil
 }

@@ -71,7 +71,8 @@ func (c *cluster) install(side string, flags ...string) {
 
 func installHub(flags ...string) {
 	GinkgoHelper()
-	hub.install("hub", append(flags, "--set", "torchRuntime.install=true,torchRuntime.image="+pytorchImage)...)
+	// One port for both, as on private GKE. The local fleet gives each its own.
+	hub.install("hub", append(flags, "--set", "ports.webhook=10250,ports.logs=10250", "--set", "torchRuntime.install=true,torchRuntime.image="+pytorchImage)...)
 }
 
 func (c *cluster) installWorker(flags ...string) {

@@ -34,6 +34,7 @@ var (
 	pytorchImage = os.Getenv("E2E_PYTORCH_IMAGE")
 	// lastRelease holds the release files of the version to upgrade from, if any.
 	lastRelease  = os.Getenv("E2E_UPGRADE_FROM")
+	mpiImage     = os.Getenv("E2E_MPI_IMAGE")
 	busyboxImage = os.Getenv("E2E_BUSYBOX_IMAGE")
 )
 
@@ -61,8 +62,10 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 		worker.loadArchive(jobSetArchive)
 		worker.loadImage(busyboxImage)
 	}
-	if !strings.Contains(east.kubectl("get", "nodes", "-o", "jsonpath={..images}"), pytorchImage) {
-		east.loadImage(pytorchImage)
+	for _, image := range []string{pytorchImage, mpiImage} {
+		if !strings.Contains(east.kubectl("get", "nodes", "-o", "jsonpath={..images}"), image) {
+			east.loadImage(image)
+		}
 	}
 
 	By("installing the charts")

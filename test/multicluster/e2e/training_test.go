@@ -128,3 +128,18 @@ var _ = Describe("The PyTorch example, submitted to the hub by a member of one n
 			ShouldNot(ContainSubstring(job.Name))
 	})
 })
+
+var _ = DescribeTable("A job spans two real pods", func(ctx SpecContext, file, name string, lines ...string) {
+	hub.kubectl("apply", "-n", team, "-f", testdata(file))
+	DeferCleanup(hub.kubectl, "delete", "-n", team, "-f", testdata(file))
+	job := &trainerv1.TrainJob{ObjectMeta: metav1.ObjectMeta{Namespace: team, Name: name}}
+	hub.expectState(ctx, job, api.ConditionComplete, "AllJobsCompleted")
+	output := hub.kubectl("trainyard", "logs", "-n", team, name)
+	GinkgoWriter.Print(output)
+	for _, line := range lines {
+		Expect(output).To(ContainSubstring(line))
+	}
+},
+	Entry("when it is only a runtimeRef", "two-nodes.yaml", "bare", "2 ranks learnt 2.00"),
+	Entry("with Open MPI 5", "open-mpi.yaml", "ranks", "(Open MPI) 5.", "rank 0 on ranks-node-0-0", "rank 1 on ranks-node-0-1"),
+)

@@ -94,6 +94,14 @@ spec:
                   torch:
                     description: torch defines the configuration for the PyTorch runtime.
                     properties:
+                      elasticPolicy:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-validations:
+                        - message: 'elasticPolicy was removed in Trainer v2.2: use
+                            mlPolicy.numNodes, and the JobSet''s failurePolicy.maxRestarts'
+                          optionalOldSelf: true
+                          rule: oldSelf.hasValue()
                       envInjection:
                         properties:
                           targets:
@@ -126,6 +134,13 @@ spec:
                             - jobName
                             x-kubernetes-list-type: map
                         type: object
+                      numProcPerNode:
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: 'numProcPerNode was removed in Trainer v2.2: remove
+                            it for one process a GPU, or set the job''s spec.trainer.numProcPerNode'
+                          optionalOldSelf: true
+                          rule: oldSelf.hasValue()
                     type: object
                   xgboost:
                     description: xgboost defines the configuration for the XGBoost
@@ -188,6 +203,14 @@ spec:
                     minimum: 0
                     type: integer
                 type: object
+              scheduling:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations:
+                - message: 'scheduling is new in Trainer v2.4: use spec.podGroupPolicy
+                    for gang scheduling'
+                  optionalOldSelf: true
+                  rule: oldSelf.hasValue()
               template:
                 description: template for the JobSet which will be used by TrainJob.
                 minProperties: 1
@@ -218,6 +241,13 @@ spec:
                     description: spec of the desired JobSet which will be created
                       from TrainJob.
                     properties:
+                      activeDeadlineSeconds:
+                        type: integer
+                        x-kubernetes-validations:
+                        - message: 'activeDeadlineSeconds is new in Trainer v2.4:
+                            set spec.runPolicy.activeDeadlineSeconds instead'
+                          optionalOldSelf: true
+                          rule: oldSelf.hasValue()
                       coordinator:
                         properties:
                           jobIndex:
@@ -432,6 +462,13 @@ spec:
                                       type: object
                                     podReplacementPolicy:
                                       type: string
+                                    scheduling:
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      x-kubernetes-validations:
+                                      - message: 'scheduling is new in Trainer v2.4:
+                                          use spec.podGroupPolicy for gang scheduling'
+                                        rule: "false"
                                     selector:
                                       properties:
                                         matchExpressions:
@@ -1118,6 +1155,15 @@ spec:
                                                                 maximum: 2147483647
                                                                 minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
+                                                              protocol:
+                                                                type: string
+                                                                x-kubernetes-validations:
+                                                                - message: 'protocol
+                                                                    is new in Kubernetes
+                                                                    1.37, which Trainyard
+                                                                    cannot pass on
+                                                                    yet: remove it'
+                                                                  rule: "false"
                                                               scheme:
                                                                 type: string
                                                             required:
@@ -1182,6 +1228,15 @@ spec:
                                                                 maximum: 2147483647
                                                                 minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
+                                                              protocol:
+                                                                type: string
+                                                                x-kubernetes-validations:
+                                                                - message: 'protocol
+                                                                    is new in Kubernetes
+                                                                    1.37, which Trainyard
+                                                                    cannot pass on
+                                                                    yet: remove it'
+                                                                  rule: "false"
                                                               scheme:
                                                                 type: string
                                                             required:
@@ -1230,6 +1285,15 @@ spec:
                                                         type: integer
                                                       grpc:
                                                         properties:
+                                                          mode:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'mode is new
+                                                                in Kubernetes 1.37,
+                                                                which Trainyard cannot
+                                                                pass on yet: remove
+                                                                it'
+                                                              rule: "false"
                                                           port:
                                                             format: int32
                                                             maximum: 2147483647
@@ -1267,6 +1331,15 @@ spec:
                                                             maximum: 2147483647
                                                             minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
+                                                          protocol:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'protocol is
+                                                                new in Kubernetes
+                                                                1.37, which Trainyard
+                                                                cannot pass on yet:
+                                                                remove it'
+                                                              rule: "false"
                                                           scheme:
                                                             type: string
                                                         required:
@@ -1357,6 +1430,15 @@ spec:
                                                         type: integer
                                                       grpc:
                                                         properties:
+                                                          mode:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'mode is new
+                                                                in Kubernetes 1.37,
+                                                                which Trainyard cannot
+                                                                pass on yet: remove
+                                                                it'
+                                                              rule: "false"
                                                           port:
                                                             format: int32
                                                             maximum: 2147483647
@@ -1394,6 +1476,15 @@ spec:
                                                             maximum: 2147483647
                                                             minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
+                                                          protocol:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'protocol is
+                                                                new in Kubernetes
+                                                                1.37, which Trainyard
+                                                                cannot pass on yet:
+                                                                remove it'
+                                                              rule: "false"
                                                           scheme:
                                                             type: string
                                                         required:
@@ -1599,6 +1690,15 @@ spec:
                                                         type: integer
                                                       grpc:
                                                         properties:
+                                                          mode:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'mode is new
+                                                                in Kubernetes 1.37,
+                                                                which Trainyard cannot
+                                                                pass on yet: remove
+                                                                it'
+                                                              rule: "false"
                                                           port:
                                                             format: int32
                                                             maximum: 2147483647
@@ -1636,6 +1736,15 @@ spec:
                                                             maximum: 2147483647
                                                             minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
+                                                          protocol:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'protocol is
+                                                                new in Kubernetes
+                                                                1.37, which Trainyard
+                                                                cannot pass on yet:
+                                                                remove it'
+                                                              rule: "false"
                                                           scheme:
                                                             type: string
                                                         required:
@@ -1707,6 +1816,17 @@ spec:
                                                   volumeMounts:
                                                     items:
                                                       properties:
+                                                        bindMountOptions:
+                                                          items:
+                                                            type: string
+                                                          type: array
+                                                          x-kubernetes-validations:
+                                                          - message: 'bindMountOptions
+                                                              is new in Kubernetes
+                                                              1.37, which Trainyard
+                                                              cannot pass on yet:
+                                                              remove it'
+                                                            rule: "false"
                                                         mountPath:
                                                           type: string
                                                         mountPropagation:
@@ -1932,6 +2052,15 @@ spec:
                                                                 maximum: 2147483647
                                                                 minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
+                                                              protocol:
+                                                                type: string
+                                                                x-kubernetes-validations:
+                                                                - message: 'protocol
+                                                                    is new in Kubernetes
+                                                                    1.37, which Trainyard
+                                                                    cannot pass on
+                                                                    yet: remove it'
+                                                                  rule: "false"
                                                               scheme:
                                                                 type: string
                                                             required:
@@ -1996,6 +2125,15 @@ spec:
                                                                 maximum: 2147483647
                                                                 minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
+                                                              protocol:
+                                                                type: string
+                                                                x-kubernetes-validations:
+                                                                - message: 'protocol
+                                                                    is new in Kubernetes
+                                                                    1.37, which Trainyard
+                                                                    cannot pass on
+                                                                    yet: remove it'
+                                                                  rule: "false"
                                                               scheme:
                                                                 type: string
                                                             required:
@@ -2044,6 +2182,15 @@ spec:
                                                         type: integer
                                                       grpc:
                                                         properties:
+                                                          mode:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'mode is new
+                                                                in Kubernetes 1.37,
+                                                                which Trainyard cannot
+                                                                pass on yet: remove
+                                                                it'
+                                                              rule: "false"
                                                           port:
                                                             format: int32
                                                             maximum: 2147483647
@@ -2081,6 +2228,15 @@ spec:
                                                             maximum: 2147483647
                                                             minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
+                                                          protocol:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'protocol is
+                                                                new in Kubernetes
+                                                                1.37, which Trainyard
+                                                                cannot pass on yet:
+                                                                remove it'
+                                                              rule: "false"
                                                           scheme:
                                                             type: string
                                                         required:
@@ -2171,6 +2327,15 @@ spec:
                                                         type: integer
                                                       grpc:
                                                         properties:
+                                                          mode:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'mode is new
+                                                                in Kubernetes 1.37,
+                                                                which Trainyard cannot
+                                                                pass on yet: remove
+                                                                it'
+                                                              rule: "false"
                                                           port:
                                                             format: int32
                                                             maximum: 2147483647
@@ -2208,6 +2373,15 @@ spec:
                                                             maximum: 2147483647
                                                             minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
+                                                          protocol:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'protocol is
+                                                                new in Kubernetes
+                                                                1.37, which Trainyard
+                                                                cannot pass on yet:
+                                                                remove it'
+                                                              rule: "false"
                                                           scheme:
                                                             type: string
                                                         required:
@@ -2413,6 +2587,15 @@ spec:
                                                         type: integer
                                                       grpc:
                                                         properties:
+                                                          mode:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'mode is new
+                                                                in Kubernetes 1.37,
+                                                                which Trainyard cannot
+                                                                pass on yet: remove
+                                                                it'
+                                                              rule: "false"
                                                           port:
                                                             format: int32
                                                             maximum: 2147483647
@@ -2450,6 +2633,15 @@ spec:
                                                             maximum: 2147483647
                                                             minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
+                                                          protocol:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'protocol is
+                                                                new in Kubernetes
+                                                                1.37, which Trainyard
+                                                                cannot pass on yet:
+                                                                remove it'
+                                                              rule: "false"
                                                           scheme:
                                                             type: string
                                                         required:
@@ -2523,6 +2715,17 @@ spec:
                                                   volumeMounts:
                                                     items:
                                                       properties:
+                                                        bindMountOptions:
+                                                          items:
+                                                            type: string
+                                                          type: array
+                                                          x-kubernetes-validations:
+                                                          - message: 'bindMountOptions
+                                                              is new in Kubernetes
+                                                              1.37, which Trainyard
+                                                              cannot pass on yet:
+                                                              remove it'
+                                                            rule: "false"
                                                         mountPath:
                                                           type: string
                                                         mountPropagation:
@@ -2554,6 +2757,16 @@ spec:
                                               x-kubernetes-list-map-keys:
                                               - name
                                               x-kubernetes-list-type: map
+                                            evictionResponders:
+                                              items:
+                                                type: object
+                                                x-kubernetes-preserve-unknown-fields: true
+                                              type: array
+                                              x-kubernetes-validations:
+                                              - message: 'evictionResponders is new
+                                                  in Kubernetes 1.37, which Trainyard
+                                                  cannot pass on yet: remove it'
+                                                rule: "false"
                                             hostAliases:
                                               items:
                                                 properties:
@@ -2762,6 +2975,15 @@ spec:
                                                                 maximum: 2147483647
                                                                 minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
+                                                              protocol:
+                                                                type: string
+                                                                x-kubernetes-validations:
+                                                                - message: 'protocol
+                                                                    is new in Kubernetes
+                                                                    1.37, which Trainyard
+                                                                    cannot pass on
+                                                                    yet: remove it'
+                                                                  rule: "false"
                                                               scheme:
                                                                 type: string
                                                             required:
@@ -2826,6 +3048,15 @@ spec:
                                                                 maximum: 2147483647
                                                                 minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
+                                                              protocol:
+                                                                type: string
+                                                                x-kubernetes-validations:
+                                                                - message: 'protocol
+                                                                    is new in Kubernetes
+                                                                    1.37, which Trainyard
+                                                                    cannot pass on
+                                                                    yet: remove it'
+                                                                  rule: "false"
                                                               scheme:
                                                                 type: string
                                                             required:
@@ -2874,6 +3105,15 @@ spec:
                                                         type: integer
                                                       grpc:
                                                         properties:
+                                                          mode:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'mode is new
+                                                                in Kubernetes 1.37,
+                                                                which Trainyard cannot
+                                                                pass on yet: remove
+                                                                it'
+                                                              rule: "false"
                                                           port:
                                                             format: int32
                                                             maximum: 2147483647
@@ -2911,6 +3151,15 @@ spec:
                                                             maximum: 2147483647
                                                             minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
+                                                          protocol:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'protocol is
+                                                                new in Kubernetes
+                                                                1.37, which Trainyard
+                                                                cannot pass on yet:
+                                                                remove it'
+                                                              rule: "false"
                                                           scheme:
                                                             type: string
                                                         required:
@@ -3001,6 +3250,15 @@ spec:
                                                         type: integer
                                                       grpc:
                                                         properties:
+                                                          mode:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'mode is new
+                                                                in Kubernetes 1.37,
+                                                                which Trainyard cannot
+                                                                pass on yet: remove
+                                                                it'
+                                                              rule: "false"
                                                           port:
                                                             format: int32
                                                             maximum: 2147483647
@@ -3038,6 +3296,15 @@ spec:
                                                             maximum: 2147483647
                                                             minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
+                                                          protocol:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'protocol is
+                                                                new in Kubernetes
+                                                                1.37, which Trainyard
+                                                                cannot pass on yet:
+                                                                remove it'
+                                                              rule: "false"
                                                           scheme:
                                                             type: string
                                                         required:
@@ -3243,6 +3510,15 @@ spec:
                                                         type: integer
                                                       grpc:
                                                         properties:
+                                                          mode:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'mode is new
+                                                                in Kubernetes 1.37,
+                                                                which Trainyard cannot
+                                                                pass on yet: remove
+                                                                it'
+                                                              rule: "false"
                                                           port:
                                                             format: int32
                                                             maximum: 2147483647
@@ -3280,6 +3556,15 @@ spec:
                                                             maximum: 2147483647
                                                             minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
+                                                          protocol:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'protocol is
+                                                                new in Kubernetes
+                                                                1.37, which Trainyard
+                                                                cannot pass on yet:
+                                                                remove it'
+                                                              rule: "false"
                                                           scheme:
                                                             type: string
                                                         required:
@@ -3351,6 +3636,17 @@ spec:
                                                   volumeMounts:
                                                     items:
                                                       properties:
+                                                        bindMountOptions:
+                                                          items:
+                                                            type: string
+                                                          type: array
+                                                          x-kubernetes-validations:
+                                                          - message: 'bindMountOptions
+                                                              is new in Kubernetes
+                                                              1.37, which Trainyard
+                                                              cannot pass on yet:
+                                                              remove it'
+                                                            rule: "false"
                                                         mountPath:
                                                           type: string
                                                         mountPropagation:
@@ -3767,6 +4063,14 @@ spec:
                                                         maximum: 2147483647
                                                         minimum: -2147483648
                                                         type: integer
+                                                      defaultUser:
+                                                        type: integer
+                                                        x-kubernetes-validations:
+                                                        - message: 'defaultUser is
+                                                            new in Kubernetes 1.37,
+                                                            which Trainyard cannot
+                                                            pass on yet: remove it'
+                                                          rule: "false"
                                                       items:
                                                         items:
                                                           properties:
@@ -3779,6 +4083,15 @@ spec:
                                                               type: integer
                                                             path:
                                                               type: string
+                                                            user:
+                                                              type: integer
+                                                              x-kubernetes-validations:
+                                                              - message: 'user is
+                                                                  new in Kubernetes
+                                                                  1.37, which Trainyard
+                                                                  cannot pass on yet:
+                                                                  remove it'
+                                                                rule: "false"
                                                           required:
                                                           - key
                                                           - path
@@ -3821,6 +4134,14 @@ spec:
                                                         maximum: 2147483647
                                                         minimum: -2147483648
                                                         type: integer
+                                                      defaultUser:
+                                                        type: integer
+                                                        x-kubernetes-validations:
+                                                        - message: 'defaultUser is
+                                                            new in Kubernetes 1.37,
+                                                            which Trainyard cannot
+                                                            pass on yet: remove it'
+                                                          rule: "false"
                                                       items:
                                                         items:
                                                           properties:
@@ -3857,6 +4178,15 @@ spec:
                                                               - resource
                                                               type: object
                                                               x-kubernetes-map-type: atomic
+                                                            user:
+                                                              type: integer
+                                                              x-kubernetes-validations:
+                                                              - message: 'user is
+                                                                  new in Kubernetes
+                                                                  1.37, which Trainyard
+                                                                  cannot pass on yet:
+                                                                  remove it'
+                                                                rule: "false"
                                                           required:
                                                           - path
                                                           type: object
@@ -3867,6 +4197,14 @@ spec:
                                                     properties:
                                                       medium:
                                                         type: string
+                                                      mode:
+                                                        type: integer
+                                                        x-kubernetes-validations:
+                                                        - message: 'mode is new in
+                                                            Kubernetes 1.37, which
+                                                            Trainyard cannot pass
+                                                            on yet: remove it'
+                                                          rule: "false"
                                                       sizeLimit:
                                                         anyOf:
                                                         - type: integer
@@ -4186,6 +4524,14 @@ spec:
                                                         maximum: 2147483647
                                                         minimum: -2147483648
                                                         type: integer
+                                                      defaultUser:
+                                                        type: integer
+                                                        x-kubernetes-validations:
+                                                        - message: 'defaultUser is
+                                                            new in Kubernetes 1.37,
+                                                            which Trainyard cannot
+                                                            pass on yet: remove it'
+                                                          rule: "false"
                                                       sources:
                                                         items:
                                                           properties:
@@ -4225,6 +4571,16 @@ spec:
                                                                   type: string
                                                                 signerName:
                                                                   type: string
+                                                                user:
+                                                                  type: integer
+                                                                  x-kubernetes-validations:
+                                                                  - message: 'user
+                                                                      is new in Kubernetes
+                                                                      1.37, which
+                                                                      Trainyard cannot
+                                                                      pass on yet:
+                                                                      remove it'
+                                                                    rule: "false"
                                                               required:
                                                               - path
                                                               type: object
@@ -4242,6 +4598,20 @@ spec:
                                                                         type: integer
                                                                       path:
                                                                         type: string
+                                                                      user:
+                                                                        type: integer
+                                                                        x-kubernetes-validations:
+                                                                        - message: 'user
+                                                                            is new
+                                                                            in Kubernetes
+                                                                            1.37,
+                                                                            which
+                                                                            Trainyard
+                                                                            cannot
+                                                                            pass on
+                                                                            yet: remove
+                                                                            it'
+                                                                          rule: "false"
                                                                     required:
                                                                     - key
                                                                     - path
@@ -4293,6 +4663,20 @@ spec:
                                                                         - resource
                                                                         type: object
                                                                         x-kubernetes-map-type: atomic
+                                                                      user:
+                                                                        type: integer
+                                                                        x-kubernetes-validations:
+                                                                        - message: 'user
+                                                                            is new
+                                                                            in Kubernetes
+                                                                            1.37,
+                                                                            which
+                                                                            Trainyard
+                                                                            cannot
+                                                                            pass on
+                                                                            yet: remove
+                                                                            it'
+                                                                          rule: "false"
                                                                     required:
                                                                     - path
                                                                     type: object
@@ -4316,6 +4700,16 @@ spec:
                                                                   type: integer
                                                                 signerName:
                                                                   type: string
+                                                                user:
+                                                                  type: integer
+                                                                  x-kubernetes-validations:
+                                                                  - message: 'user
+                                                                      is new in Kubernetes
+                                                                      1.37, which
+                                                                      Trainyard cannot
+                                                                      pass on yet:
+                                                                      remove it'
+                                                                    rule: "false"
                                                                 userAnnotations:
                                                                   additionalProperties:
                                                                     type: string
@@ -4338,6 +4732,20 @@ spec:
                                                                         type: integer
                                                                       path:
                                                                         type: string
+                                                                      user:
+                                                                        type: integer
+                                                                        x-kubernetes-validations:
+                                                                        - message: 'user
+                                                                            is new
+                                                                            in Kubernetes
+                                                                            1.37,
+                                                                            which
+                                                                            Trainyard
+                                                                            cannot
+                                                                            pass on
+                                                                            yet: remove
+                                                                            it'
+                                                                          rule: "false"
                                                                     required:
                                                                     - key
                                                                     - path
@@ -4360,6 +4768,16 @@ spec:
                                                                   type: integer
                                                                 path:
                                                                   type: string
+                                                                user:
+                                                                  type: integer
+                                                                  x-kubernetes-validations:
+                                                                  - message: 'user
+                                                                      is new in Kubernetes
+                                                                      1.37, which
+                                                                      Trainyard cannot
+                                                                      pass on yet:
+                                                                      remove it'
+                                                                    rule: "false"
                                                               required:
                                                               - path
                                                               type: object
@@ -4459,6 +4877,14 @@ spec:
                                                         maximum: 2147483647
                                                         minimum: -2147483648
                                                         type: integer
+                                                      defaultUser:
+                                                        type: integer
+                                                        x-kubernetes-validations:
+                                                        - message: 'defaultUser is
+                                                            new in Kubernetes 1.37,
+                                                            which Trainyard cannot
+                                                            pass on yet: remove it'
+                                                          rule: "false"
                                                       items:
                                                         items:
                                                           properties:
@@ -4471,6 +4897,15 @@ spec:
                                                               type: integer
                                                             path:
                                                               type: string
+                                                            user:
+                                                              type: integer
+                                                              x-kubernetes-validations:
+                                                              - message: 'user is
+                                                                  new in Kubernetes
+                                                                  1.37, which Trainyard
+                                                                  cannot pass on yet:
+                                                                  remove it'
+                                                                rule: "false"
                                                           required:
                                                           - key
                                                           - path
@@ -4541,6 +4976,14 @@ spec:
                         x-kubernetes-list-map-keys:
                         - name
                         x-kubernetes-list-type: map
+                      scheduling:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-validations:
+                        - message: 'scheduling is new in Trainer v2.4: use spec.podGroupPolicy
+                            for gang scheduling'
+                          optionalOldSelf: true
+                          rule: oldSelf.hasValue()
                       startupPolicy:
                         properties:
                           startupPolicyOrder:
@@ -4762,6 +5205,14 @@ spec:
                                         x-kubernetes-list-type: map
                                       currentVolumeAttributesClassName:
                                         type: string
+                                      healthStatus:
+                                        type: object
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        x-kubernetes-validations:
+                                        - message: 'healthStatus is new in Kubernetes
+                                            1.37, which Trainyard cannot pass on yet:
+                                            remove it'
+                                          rule: "false"
                                       modifyVolumeStatus:
                                         properties:
                                           status:

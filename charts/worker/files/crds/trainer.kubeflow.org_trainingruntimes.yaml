@@ -93,6 +93,14 @@ spec:
                   torch:
                     description: torch defines the configuration for the PyTorch runtime.
                     properties:
+                      elasticPolicy:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-validations:
+                        - message: 'elasticPolicy was removed in Trainer v2.2: use
+                            mlPolicy.numNodes, and the JobSet''s failurePolicy.maxRestarts'
+                          optionalOldSelf: true
+                          rule: oldSelf.hasValue()
                       envInjection:
                         properties:
                           targets:
@@ -125,6 +133,13 @@ spec:
                             - jobName
                             x-kubernetes-list-type: map
                         type: object
+                      numProcPerNode:
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: 'numProcPerNode was removed in Trainer v2.2: remove
+                            it for one process a GPU, or set the job''s spec.trainer.numProcPerNode'
+                          optionalOldSelf: true
+                          rule: oldSelf.hasValue()
                     type: object
                   xgboost:
                     description: xgboost defines the configuration for the XGBoost
@@ -187,6 +202,14 @@ spec:
                     minimum: 0
                     type: integer
                 type: object
+              scheduling:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations:
+                - message: 'scheduling is new in Trainer v2.4: use spec.podGroupPolicy
+                    for gang scheduling'
+                  optionalOldSelf: true
+                  rule: oldSelf.hasValue()
               template:
                 description: template for the JobSet which will be used by TrainJob.
                 minProperties: 1
@@ -217,6 +240,13 @@ spec:
                     description: spec of the desired JobSet which will be created
                       from TrainJob.
                     properties:
+                      activeDeadlineSeconds:
+                        type: integer
+                        x-kubernetes-validations:
+                        - message: 'activeDeadlineSeconds is new in Trainer v2.4:
+                            set spec.runPolicy.activeDeadlineSeconds instead'
+                          optionalOldSelf: true
+                          rule: oldSelf.hasValue()
                       coordinator:
                         properties:
                           jobIndex:
@@ -431,6 +461,13 @@ spec:
                                       type: object
                                     podReplacementPolicy:
                                       type: string
+                                    scheduling:
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      x-kubernetes-validations:
+                                      - message: 'scheduling is new in Trainer v2.4:
+                                          use spec.podGroupPolicy for gang scheduling'
+                                        rule: "false"
                                     selector:
                                       properties:
                                         matchExpressions:
@@ -1117,6 +1154,15 @@ spec:
                                                                 maximum: 2147483647
                                                                 minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
+                                                              protocol:
+                                                                type: string
+                                                                x-kubernetes-validations:
+                                                                - message: 'protocol
+                                                                    is new in Kubernetes
+                                                                    1.37, which Trainyard
+                                                                    cannot pass on
+                                                                    yet: remove it'
+                                                                  rule: "false"
                                                               scheme:
                                                                 type: string
                                                             required:
@@ -1181,6 +1227,15 @@ spec:
                                                                 maximum: 2147483647
                                                                 minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
+                                                              protocol:
+                                                                type: string
+                                                                x-kubernetes-validations:
+                                                                - message: 'protocol
+                                                                    is new in Kubernetes
+                                                                    1.37, which Trainyard
+                                                                    cannot pass on
+                                                                    yet: remove it'
+                                                                  rule: "false"
                                                               scheme:
                                                                 type: string
                                                             required:
@@ -1229,6 +1284,15 @@ spec:
                                                         type: integer
                                                       grpc:
                                                         properties:
+                                                          mode:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'mode is new
+                                                                in Kubernetes 1.37,
+                                                                which Trainyard cannot
+                                                                pass on yet: remove
+                                                                it'
+                                                              rule: "false"
                                                           port:
                                                             format: int32
                                                             maximum: 2147483647
@@ -1266,6 +1330,15 @@ spec:
                                                             maximum: 2147483647
                                                             minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
+                                                          protocol:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'protocol is
+                                                                new in Kubernetes
+                                                                1.37, which Trainyard
+                                                                cannot pass on yet:
+                                                                remove it'
+                                                              rule: "false"
                                                           scheme:
                                                             type: string
                                                         required:
@@ -1356,6 +1429,15 @@ spec:
                                                         type: integer
                                                       grpc:
                                                         properties:
+                                                          mode:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'mode is new
+                                                                in Kubernetes 1.37,
+                                                                which Trainyard cannot
+                                                                pass on yet: remove
+                                                                it'
+                                                              rule: "false"
                                                           port:
                                                             format: int32
                                                             maximum: 2147483647
@@ -1393,6 +1475,15 @@ spec:
                                                             maximum: 2147483647
                                                             minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
+                                                          protocol:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'protocol is
+                                                                new in Kubernetes
+                                                                1.37, which Trainyard
+                                                                cannot pass on yet:
+                                                                remove it'
+                                                              rule: "false"
                                                           scheme:
                                                             type: string
                                                         required:
@@ -1598,6 +1689,15 @@ spec:
                                                         type: integer
                                                       grpc:
                                                         properties:
+                                                          mode:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'mode is new
+                                                                in Kubernetes 1.37,
+                                                                which Trainyard cannot
+                                                                pass on yet: remove
+                                                                it'
+                                                              rule: "false"
                                                           port:
                                                             format: int32
                                                             maximum: 2147483647
@@ -1635,6 +1735,15 @@ spec:
                                                             maximum: 2147483647
                                                             minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
+                                                          protocol:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'protocol is
+                                                                new in Kubernetes
+                                                                1.37, which Trainyard
+                                                                cannot pass on yet:
+                                                                remove it'
+                                                              rule: "false"
                                                           scheme:
                                                             type: string
                                                         required:
@@ -1706,6 +1815,17 @@ spec:
                                                   volumeMounts:
                                                     items:
                                                       properties:
+                                                        bindMountOptions:
+                                                          items:
+                                                            type: string
+                                                          type: array
+                                                          x-kubernetes-validations:
+                                                          - message: 'bindMountOptions
+                                                              is new in Kubernetes
+                                                              1.37, which Trainyard
+                                                              cannot pass on yet:
+                                                              remove it'
+                                                            rule: "false"
                                                         mountPath:
                                                           type: string
                                                         mountPropagation:
@@ -1931,6 +2051,15 @@ spec:
                                                                 maximum: 2147483647
                                                                 minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
+                                                              protocol:
+                                                                type: string
+                                                                x-kubernetes-validations:
+                                                                - message: 'protocol
+                                                                    is new in Kubernetes
+                                                                    1.37, which Trainyard
+                                                                    cannot pass on
+                                                                    yet: remove it'
+                                                                  rule: "false"
                                                               scheme:
                                                                 type: string
                                                             required:
@@ -1995,6 +2124,15 @@ spec:
                                                                 maximum: 2147483647
                                                                 minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
+                                                              protocol:
+                                                                type: string
+                                                                x-kubernetes-validations:
+                                                                - message: 'protocol
+                                                                    is new in Kubernetes
+                                                                    1.37, which Trainyard
+                                                                    cannot pass on
+                                                                    yet: remove it'
+                                                                  rule: "false"
                                                               scheme:
                                                                 type: string
                                                             required:
@@ -2043,6 +2181,15 @@ spec:
                                                         type: integer
                                                       grpc:
                                                         properties:
+                                                          mode:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'mode is new
+                                                                in Kubernetes 1.37,
+                                                                which Trainyard cannot
+                                                                pass on yet: remove
+                                                                it'
+                                                              rule: "false"
                                                           port:
                                                             format: int32
                                                             maximum: 2147483647
@@ -2080,6 +2227,15 @@ spec:
                                                             maximum: 2147483647
                                                             minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
+                                                          protocol:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'protocol is
+                                                                new in Kubernetes
+                                                                1.37, which Trainyard
+                                                                cannot pass on yet:
+                                                                remove it'
+                                                              rule: "false"
                                                           scheme:
                                                             type: string
                                                         required:
@@ -2170,6 +2326,15 @@ spec:
                                                         type: integer
                                                       grpc:
                                                         properties:
+                                                          mode:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'mode is new
+                                                                in Kubernetes 1.37,
+                                                                which Trainyard cannot
+                                                                pass on yet: remove
+                                                                it'
+                                                              rule: "false"
                                                           port:
                                                             format: int32
                                                             maximum: 2147483647
@@ -2207,6 +2372,15 @@ spec:
                                                             maximum: 2147483647
                                                             minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
+                                                          protocol:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'protocol is
+                                                                new in Kubernetes
+                                                                1.37, which Trainyard
+                                                                cannot pass on yet:
+                                                                remove it'
+                                                              rule: "false"
                                                           scheme:
                                                             type: string
                                                         required:
@@ -2412,6 +2586,15 @@ spec:
                                                         type: integer
                                                       grpc:
                                                         properties:
+                                                          mode:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'mode is new
+                                                                in Kubernetes 1.37,
+                                                                which Trainyard cannot
+                                                                pass on yet: remove
+                                                                it'
+                                                              rule: "false"
                                                           port:
                                                             format: int32
                                                             maximum: 2147483647
@@ -2449,6 +2632,15 @@ spec:
                                                             maximum: 2147483647
                                                             minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
+                                                          protocol:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'protocol is
+                                                                new in Kubernetes
+                                                                1.37, which Trainyard
+                                                                cannot pass on yet:
+                                                                remove it'
+                                                              rule: "false"
                                                           scheme:
                                                             type: string
                                                         required:
@@ -2522,6 +2714,17 @@ spec:
                                                   volumeMounts:
                                                     items:
                                                       properties:
+                                                        bindMountOptions:
+                                                          items:
+                                                            type: string
+                                                          type: array
+                                                          x-kubernetes-validations:
+                                                          - message: 'bindMountOptions
+                                                              is new in Kubernetes
+                                                              1.37, which Trainyard
+                                                              cannot pass on yet:
+                                                              remove it'
+                                                            rule: "false"
                                                         mountPath:
                                                           type: string
                                                         mountPropagation:
@@ -2553,6 +2756,16 @@ spec:
                                               x-kubernetes-list-map-keys:
                                               - name
                                               x-kubernetes-list-type: map
+                                            evictionResponders:
+                                              items:
+                                                type: object
+                                                x-kubernetes-preserve-unknown-fields: true
+                                              type: array
+                                              x-kubernetes-validations:
+                                              - message: 'evictionResponders is new
+                                                  in Kubernetes 1.37, which Trainyard
+                                                  cannot pass on yet: remove it'
+                                                rule: "false"
                                             hostAliases:
                                               items:
                                                 properties:
@@ -2761,6 +2974,15 @@ spec:
                                                                 maximum: 2147483647
                                                                 minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
+                                                              protocol:
+                                                                type: string
+                                                                x-kubernetes-validations:
+                                                                - message: 'protocol
+                                                                    is new in Kubernetes
+                                                                    1.37, which Trainyard
+                                                                    cannot pass on
+                                                                    yet: remove it'
+                                                                  rule: "false"
                                                               scheme:
                                                                 type: string
                                                             required:
@@ -2825,6 +3047,15 @@ spec:
                                                                 maximum: 2147483647
                                                                 minimum: -2147483648
                                                                 x-kubernetes-int-or-string: true
+                                                              protocol:
+                                                                type: string
+                                                                x-kubernetes-validations:
+                                                                - message: 'protocol
+                                                                    is new in Kubernetes
+                                                                    1.37, which Trainyard
+                                                                    cannot pass on
+                                                                    yet: remove it'
+                                                                  rule: "false"
                                                               scheme:
                                                                 type: string
                                                             required:
@@ -2873,6 +3104,15 @@ spec:
                                                         type: integer
                                                       grpc:
                                                         properties:
+                                                          mode:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'mode is new
+                                                                in Kubernetes 1.37,
+                                                                which Trainyard cannot
+                                                                pass on yet: remove
+                                                                it'
+                                                              rule: "false"
                                                           port:
                                                             format: int32
                                                             maximum: 2147483647
@@ -2910,6 +3150,15 @@ spec:
                                                             maximum: 2147483647
                                                             minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
+                                                          protocol:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'protocol is
+                                                                new in Kubernetes
+                                                                1.37, which Trainyard
+                                                                cannot pass on yet:
+                                                                remove it'
+                                                              rule: "false"
                                                           scheme:
                                                             type: string
                                                         required:
@@ -3000,6 +3249,15 @@ spec:
                                                         type: integer
                                                       grpc:
                                                         properties:
+                                                          mode:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'mode is new
+                                                                in Kubernetes 1.37,
+                                                                which Trainyard cannot
+                                                                pass on yet: remove
+                                                                it'
+                                                              rule: "false"
                                                           port:
                                                             format: int32
                                                             maximum: 2147483647
@@ -3037,6 +3295,15 @@ spec:
                                                             maximum: 2147483647
                                                             minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
+                                                          protocol:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'protocol is
+                                                                new in Kubernetes
+                                                                1.37, which Trainyard
+                                                                cannot pass on yet:
+                                                                remove it'
+                                                              rule: "false"
                                                           scheme:
                                                             type: string
                                                         required:
@@ -3242,6 +3509,15 @@ spec:
                                                         type: integer
                                                       grpc:
                                                         properties:
+                                                          mode:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'mode is new
+                                                                in Kubernetes 1.37,
+                                                                which Trainyard cannot
+                                                                pass on yet: remove
+                                                                it'
+                                                              rule: "false"
                                                           port:
                                                             format: int32
                                                             maximum: 2147483647
@@ -3279,6 +3555,15 @@ spec:
                                                             maximum: 2147483647
                                                             minimum: -2147483648
                                                             x-kubernetes-int-or-string: true
+                                                          protocol:
+                                                            type: string
+                                                            x-kubernetes-validations:
+                                                            - message: 'protocol is
+                                                                new in Kubernetes
+                                                                1.37, which Trainyard
+                                                                cannot pass on yet:
+                                                                remove it'
+                                                              rule: "false"
                                                           scheme:
                                                             type: string
                                                         required:
@@ -3350,6 +3635,17 @@ spec:
                                                   volumeMounts:
                                                     items:
                                                       properties:
+                                                        bindMountOptions:
+                                                          items:
+                                                            type: string
+                                                          type: array
+                                                          x-kubernetes-validations:
+                                                          - message: 'bindMountOptions
+                                                              is new in Kubernetes
+                                                              1.37, which Trainyard
+                                                              cannot pass on yet:
+                                                              remove it'
+                                                            rule: "false"
                                                         mountPath:
                                                           type: string
                                                         mountPropagation:
@@ -3766,6 +4062,14 @@ spec:
                                                         maximum: 2147483647
                                                         minimum: -2147483648
                                                         type: integer
+                                                      defaultUser:
+                                                        type: integer
+                                                        x-kubernetes-validations:
+                                                        - message: 'defaultUser is
+                                                            new in Kubernetes 1.37,
+                                                            which Trainyard cannot
+                                                            pass on yet: remove it'
+                                                          rule: "false"
                                                       items:
                                                         items:
                                                           properties:
@@ -3778,6 +4082,15 @@ spec:
                                                               type: integer
                                                             path:
                                                               type: string
+                                                            user:
+                                                              type: integer
+                                                              x-kubernetes-validations:
+                                                              - message: 'user is
+                                                                  new in Kubernetes
+                                                                  1.37, which Trainyard
+                                                                  cannot pass on yet:
+                                                                  remove it'
+                                                                rule: "false"
                                                           required:
                                                           - key
                                                           - path
@@ -3820,6 +4133,14 @@ spec:
                                                         maximum: 2147483647
                                                         minimum: -2147483648
                                                         type: integer
+                                                      defaultUser:
+                                                        type: integer
+                                                        x-kubernetes-validations:
+                                                        - message: 'defaultUser is
+                                                            new in Kubernetes 1.37,
+                                                            which Trainyard cannot
+                                                            pass on yet: remove it'
+                                                          rule: "false"
                                                       items:
                                                         items:
                                                           properties:
@@ -3856,6 +4177,15 @@ spec:
                                                               - resource
                                                               type: object
                                                               x-kubernetes-map-type: atomic
+                                                            user:
+                                                              type: integer
+                                                              x-kubernetes-validations:
+                                                              - message: 'user is
+                                                                  new in Kubernetes
+                                                                  1.37, which Trainyard
+                                                                  cannot pass on yet:
+                                                                  remove it'
+                                                                rule: "false"
                                                           required:
                                                           - path
                                                           type: object
@@ -3866,6 +4196,14 @@ spec:
                                                     properties:
                                                       medium:
                                                         type: string
+                                                      mode:
+                                                        type: integer
+                                                        x-kubernetes-validations:
+                                                        - message: 'mode is new in
+                                                            Kubernetes 1.37, which
+                                                            Trainyard cannot pass
+                                                            on yet: remove it'
+                                                          rule: "false"
                                                       sizeLimit:
                                                         anyOf:
                                                         - type: integer
@@ -4185,6 +4523,14 @@ spec:
                                                         maximum: 2147483647
                                                         minimum: -2147483648
                                                         type: integer
+                                                      defaultUser:
+                                                        type: integer
+                                                        x-kubernetes-validations:
+                                                        - message: 'defaultUser is
+                                                            new in Kubernetes 1.37,
+                                                            which Trainyard cannot
+                                                            pass on yet: remove it'
+                                                          rule: "false"
                                                       sources:
                                                         items:
                                                           properties:
@@ -4224,6 +4570,16 @@ spec:
                                                                   type: string
                                                                 signerName:
                                                                   type: string
+                                                                user:
+                                                                  type: integer
+                                                                  x-kubernetes-validations:
+                                                                  - message: 'user
+                                                                      is new in Kubernetes
+                                                                      1.37, which
+                                                                      Trainyard cannot
+                                                                      pass on yet:
+                                                                      remove it'
+                                                                    rule: "false"
                                                               required:
                                                               - path
                                                               type: object
@@ -4241,6 +4597,20 @@ spec:
                                                                         type: integer
                                                                       path:
                                                                         type: string
+                                                                      user:
+                                                                        type: integer
+                                                                        x-kubernetes-validations:
+                                                                        - message: 'user
+                                                                            is new
+                                                                            in Kubernetes
+                                                                            1.37,
+                                                                            which
+                                                                            Trainyard
+                                                                            cannot
+                                                                            pass on
+                                                                            yet: remove
+                                                                            it'
+                                                                          rule: "false"
                                                                     required:
                                                                     - key
                                                                     - path
@@ -4292,6 +4662,20 @@ spec:
                                                                         - resource
                                                                         type: object
                                                                         x-kubernetes-map-type: atomic
+                                                                      user:
+                                                                        type: integer
+                                                                        x-kubernetes-validations:
+                                                                        - message: 'user
+                                                                            is new
+                                                                            in Kubernetes
+                                                                            1.37,
+                                                                            which
+                                                                            Trainyard
+                                                                            cannot
+                                                                            pass on
+                                                                            yet: remove
+                                                                            it'
+                                                                          rule: "false"
                                                                     required:
                                                                     - path
                                                                     type: object
@@ -4315,6 +4699,16 @@ spec:
                                                                   type: integer
                                                                 signerName:
                                                                   type: string
+                                                                user:
+                                                                  type: integer
+                                                                  x-kubernetes-validations:
+                                                                  - message: 'user
+                                                                      is new in Kubernetes
+                                                                      1.37, which
+                                                                      Trainyard cannot
+                                                                      pass on yet:
+                                                                      remove it'
+                                                                    rule: "false"
                                                                 userAnnotations:
                                                                   additionalProperties:
                                                                     type: string
@@ -4337,6 +4731,20 @@ spec:
                                                                         type: integer
                                                                       path:
                                                                         type: string
+                                                                      user:
+                                                                        type: integer
+                                                                        x-kubernetes-validations:
+                                                                        - message: 'user
+                                                                            is new
+                                                                            in Kubernetes
+                                                                            1.37,
+                                                                            which
+                                                                            Trainyard
+                                                                            cannot
+                                                                            pass on
+                                                                            yet: remove
+                                                                            it'
+                                                                          rule: "false"
                                                                     required:
                                                                     - key
                                                                     - path
@@ -4359,6 +4767,16 @@ spec:
                                                                   type: integer
                                                                 path:
                                                                   type: string
+                                                                user:
+                                                                  type: integer
+                                                                  x-kubernetes-validations:
+                                                                  - message: 'user
+                                                                      is new in Kubernetes
+                                                                      1.37, which
+                                                                      Trainyard cannot
+                                                                      pass on yet:
+                                                                      remove it'
+                                                                    rule: "false"
                                                               required:
                                                               - path
                                                               type: object
@@ -4458,6 +4876,14 @@ spec:
                                                         maximum: 2147483647
                                                         minimum: -2147483648
                                                         type: integer
+                                                      defaultUser:
+                                                        type: integer
+                                                        x-kubernetes-validations:
+                                                        - message: 'defaultUser is
+                                                            new in Kubernetes 1.37,
+                                                            which Trainyard cannot
+                                                            pass on yet: remove it'
+                                                          rule: "false"
                                                       items:
                                                         items:
                                                           properties:
@@ -4470,6 +4896,15 @@ spec:
                                                               type: integer
                                                             path:
                                                               type: string
+                                                            user:
+                                                              type: integer
+                                                              x-kubernetes-validations:
+                                                              - message: 'user is
+                                                                  new in Kubernetes
+                                                                  1.37, which Trainyard
+                                                                  cannot pass on yet:
+                                                                  remove it'
+                                                                rule: "false"
                                                           required:
                                                           - key
                                                           - path
@@ -4540,6 +4975,14 @@ spec:
                         x-kubernetes-list-map-keys:
                         - name
                         x-kubernetes-list-type: map
+                      scheduling:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-validations:
+                        - message: 'scheduling is new in Trainer v2.4: use spec.podGroupPolicy
+                            for gang scheduling'
+                          optionalOldSelf: true
+                          rule: oldSelf.hasValue()
                       startupPolicy:
                         properties:
                           startupPolicyOrder:
@@ -4761,6 +5204,14 @@ spec:
                                         x-kubernetes-list-type: map
                                       currentVolumeAttributesClassName:
                                         type: string
+                                      healthStatus:
+                                        type: object
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        x-kubernetes-validations:
+                                        - message: 'healthStatus is new in Kubernetes
+                                            1.37, which Trainyard cannot pass on yet:
+                                            remove it'
+                                          rule: "false"
                                       modifyVolumeStatus:
                                         properties:
                                           status:

@@ -72,6 +72,13 @@ spec:
                 x-kubernetes-validations:
                 - message: field is immutable
                   rule: self == oldSelf
+              annotations:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations:
+                - message: 'annotations was removed in Trainer v2.2: write it in spec.runtimePatches[].trainingRuntimeSpec.template.metadata.annotations'
+                  optionalOldSelf: true
+                  rule: oldSelf.hasValue()
               initializer:
                 description: initializer defines the configuration of the initializer.
                 properties:
@@ -291,6 +298,13 @@ spec:
                 x-kubernetes-validations:
                 - message: field is immutable
                   rule: self == oldSelf
+              labels:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations:
+                - message: 'labels was removed in Trainer v2.2: write it in spec.runtimePatches[].trainingRuntimeSpec.template.metadata.labels'
+                  optionalOldSelf: true
+                  rule: oldSelf.hasValue()
               managedBy:
                 default: trainer.kubeflow.org/trainjob-controller
                 description: |-
@@ -308,6 +322,26 @@ spec:
                   rule: self in ['trainer.kubeflow.org/trainjob-controller', 'kueue.x-k8s.io/multikueue']
                 - message: field is immutable
                   rule: self == oldSelf
+              podSpecOverrides:
+                items:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
+                x-kubernetes-validations:
+                - message: 'podSpecOverrides was removed in Trainer v2.2: write it
+                    in spec.runtimePatches[].trainingRuntimeSpec.template.spec.replicatedJobs[].template.spec.template.spec'
+                  optionalOldSelf: true
+                  rule: oldSelf.hasValue()
+              podTemplateOverrides:
+                items:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
+                x-kubernetes-validations:
+                - message: 'podTemplateOverrides was removed in Trainer v2.2: write
+                    it in spec.runtimePatches[].trainingRuntimeSpec.template.spec.replicatedJobs[].template.spec.template'
+                  optionalOldSelf: true
+                  rule: oldSelf.hasValue()
               runtimePatches:
                 description: |-
                   runtimePatches defines custom patches applied to the TrainJob's Runtime.
@@ -955,6 +989,16 @@ spec:
                                                               maxLength: 253
                                                               minLength: 1
                                                               type: string
+                                                            resources:
+                                                              type: object
+                                                              x-kubernetes-preserve-unknown-fields: true
+                                                              x-kubernetes-validations:
+                                                              - message: 'resources
+                                                                  is new in Trainer
+                                                                  v2.4: use spec.trainer.resourcesPerNode,
+                                                                  or set it in the
+                                                                  runtime'
+                                                                rule: "false"
                                                             securityContext:
                                                               properties:
                                                                 allowPrivilegeEscalation:
@@ -1030,6 +1074,20 @@ spec:
                                                             volumeMounts:
                                                               items:
                                                                 properties:
+                                                                  bindMountOptions:
+                                                                    items:
+                                                                      type: string
+                                                                    type: array
+                                                                    x-kubernetes-validations:
+                                                                    - message: 'bindMountOptions
+                                                                        is new in
+                                                                        Kubernetes
+                                                                        1.37, which
+                                                                        Trainyard
+                                                                        cannot pass
+                                                                        on yet: remove
+                                                                        it'
+                                                                      rule: "false"
                                                                   mountPath:
                                                                     type: string
                                                                   mountPropagation:
@@ -1174,6 +1232,16 @@ spec:
                                                               maxLength: 253
                                                               minLength: 1
                                                               type: string
+                                                            resources:
+                                                              type: object
+                                                              x-kubernetes-preserve-unknown-fields: true
+                                                              x-kubernetes-validations:
+                                                              - message: 'resources
+                                                                  is new in Trainer
+                                                                  v2.4: use spec.trainer.resourcesPerNode,
+                                                                  or set it in the
+                                                                  runtime'
+                                                                rule: "false"
                                                             securityContext:
                                                               properties:
                                                                 allowPrivilegeEscalation:
@@ -1249,6 +1317,20 @@ spec:
                                                             volumeMounts:
                                                               items:
                                                                 properties:
+                                                                  bindMountOptions:
+                                                                    items:
+                                                                      type: string
+                                                                    type: array
+                                                                    x-kubernetes-validations:
+                                                                    - message: 'bindMountOptions
+                                                                        is new in
+                                                                        Kubernetes
+                                                                        1.37, which
+                                                                        Trainyard
+                                                                        cannot pass
+                                                                        on yet: remove
+                                                                        it'
+                                                                      rule: "false"
                                                                   mountPath:
                                                                     type: string
                                                                   mountPropagation:
@@ -1287,6 +1369,33 @@ spec:
                                                         additionalProperties:
                                                           type: string
                                                         type: object
+                                                      priorityClassName:
+                                                        type: string
+                                                        x-kubernetes-validations:
+                                                        - message: 'priorityClassName
+                                                            cannot be patched: set
+                                                            the annotation trainyard.dev/priority-class
+                                                            instead'
+                                                          rule: "false"
+                                                      resourceClaims:
+                                                        items:
+                                                          type: object
+                                                          x-kubernetes-preserve-unknown-fields: true
+                                                        type: array
+                                                        x-kubernetes-validations:
+                                                        - message: 'resourceClaims
+                                                            is new in Trainer v2.4:
+                                                            set it in the runtime
+                                                            instead'
+                                                          rule: "false"
+                                                      schedulerName:
+                                                        type: string
+                                                        x-kubernetes-validations:
+                                                        - message: 'schedulerName
+                                                            is new in Trainer v2.4:
+                                                            set it in the runtime
+                                                            instead'
+                                                          rule: "false"
                                                       schedulingGates:
                                                         items:
                                                           properties:
@@ -1514,6 +1623,16 @@ spec:
                                                                   maximum: 2147483647
                                                                   minimum: -2147483648
                                                                   type: integer
+                                                                defaultUser:
+                                                                  type: integer
+                                                                  x-kubernetes-validations:
+                                                                  - message: 'defaultUser
+                                                                      is new in Kubernetes
+                                                                      1.37, which
+                                                                      Trainyard cannot
+                                                                      pass on yet:
+                                                                      remove it'
+                                                                    rule: "false"
                                                                 items:
                                                                   items:
                                                                     properties:
@@ -1526,6 +1645,20 @@ spec:
                                                                         type: integer
                                                                       path:
                                                                         type: string
+                                                                      user:
+                                                                        type: integer
+                                                                        x-kubernetes-validations:
+                                                                        - message: 'user
+                                                                            is new
+                                                                            in Kubernetes
+                                                                            1.37,
+                                                                            which
+                                                                            Trainyard
+                                                                            cannot
+                                                                            pass on
+                                                                            yet: remove
+                                                                            it'
+                                                                          rule: "false"
                                                                     required:
                                                                     - key
                                                                     - path
@@ -1568,6 +1701,16 @@ spec:
                                                                   maximum: 2147483647
                                                                   minimum: -2147483648
                                                                   type: integer
+                                                                defaultUser:
+                                                                  type: integer
+                                                                  x-kubernetes-validations:
+                                                                  - message: 'defaultUser
+                                                                      is new in Kubernetes
+                                                                      1.37, which
+                                                                      Trainyard cannot
+                                                                      pass on yet:
+                                                                      remove it'
+                                                                    rule: "false"
                                                                 items:
                                                                   items:
                                                                     properties:
@@ -1604,6 +1747,20 @@ spec:
                                                                         - resource
                                                                         type: object
                                                                         x-kubernetes-map-type: atomic
+                                                                      user:
+                                                                        type: integer
+                                                                        x-kubernetes-validations:
+                                                                        - message: 'user
+                                                                            is new
+                                                                            in Kubernetes
+                                                                            1.37,
+                                                                            which
+                                                                            Trainyard
+                                                                            cannot
+                                                                            pass on
+                                                                            yet: remove
+                                                                            it'
+                                                                          rule: "false"
                                                                     required:
                                                                     - path
                                                                     type: object
@@ -1614,6 +1771,16 @@ spec:
                                                               properties:
                                                                 medium:
                                                                   type: string
+                                                                mode:
+                                                                  type: integer
+                                                                  x-kubernetes-validations:
+                                                                  - message: 'mode
+                                                                      is new in Kubernetes
+                                                                      1.37, which
+                                                                      Trainyard cannot
+                                                                      pass on yet:
+                                                                      remove it'
+                                                                    rule: "false"
                                                                 sizeLimit:
                                                                   anyOf:
                                                                   - type: integer
@@ -1933,6 +2100,16 @@ spec:
                                                                   maximum: 2147483647
                                                                   minimum: -2147483648
                                                                   type: integer
+                                                                defaultUser:
+                                                                  type: integer
+                                                                  x-kubernetes-validations:
+                                                                  - message: 'defaultUser
+                                                                      is new in Kubernetes
+                                                                      1.37, which
+                                                                      Trainyard cannot
+                                                                      pass on yet:
+                                                                      remove it'
+                                                                    rule: "false"
                                                                 sources:
                                                                   items:
                                                                     properties:
@@ -1972,6 +2149,24 @@ spec:
                                                                             type: string
                                                                           signerName:
                                                                             type: string
+                                                                          user:
+                                                                            type: integer
+                                                                            x-kubernetes-validations:
+                                                                            - message: 'user
+                                                                                is
+                                                                                new
+                                                                                in
+                                                                                Kubernetes
+                                                                                1.37,
+                                                                                which
+                                                                                Trainyard
+                                                                                cannot
+                                                                                pass
+                                                                                on
+                                                                                yet:
+                                                                                remove
+                                                                                it'
+                                                                              rule: "false"
                                                                         required:
                                                                         - path
                                                                         type: object
@@ -1989,6 +2184,24 @@ spec:
                                                                                   type: integer
                                                                                 path:
                                                                                   type: string
+                                                                                user:
+                                                                                  type: integer
+                                                                                  x-kubernetes-validations:
+                                                                                  - message: 'user
+                                                                                      is
+                                                                                      new
+                                                                                      in
+                                                                                      Kubernetes
+                                                                                      1.37,
+                                                                                      which
+                                                                                      Trainyard
+                                                                                      cannot
+                                                                                      pass
+                                                                                      on
+                                                                                      yet:
+                                                                                      remove
+                                                                                      it'
+                                                                                    rule: "false"
                                                                               required:
                                                                               - key
                                                                               - path
@@ -2040,6 +2253,24 @@ spec:
                                                                                   - resource
                                                                                   type: object
                                                                                   x-kubernetes-map-type: atomic
+                                                                                user:
+                                                                                  type: integer
+                                                                                  x-kubernetes-validations:
+                                                                                  - message: 'user
+                                                                                      is
+                                                                                      new
+                                                                                      in
+                                                                                      Kubernetes
+                                                                                      1.37,
+                                                                                      which
+                                                                                      Trainyard
+                                                                                      cannot
+                                                                                      pass
+                                                                                      on
+                                                                                      yet:
+                                                                                      remove
+                                                                                      it'
+                                                                                    rule: "false"
                                                                               required:
                                                                               - path
                                                                               type: object
@@ -2063,6 +2294,24 @@ spec:
                                                                             type: integer
                                                                           signerName:
                                                                             type: string
+                                                                          user:
+                                                                            type: integer
+                                                                            x-kubernetes-validations:
+                                                                            - message: 'user
+                                                                                is
+                                                                                new
+                                                                                in
+                                                                                Kubernetes
+                                                                                1.37,
+                                                                                which
+                                                                                Trainyard
+                                                                                cannot
+                                                                                pass
+                                                                                on
+                                                                                yet:
+                                                                                remove
+                                                                                it'
+                                                                              rule: "false"
                                                                           userAnnotations:
                                                                             additionalProperties:
                                                                               type: string
@@ -2085,6 +2334,24 @@ spec:
                                                                                   type: integer
                                                                                 path:
                                                                                   type: string
+                                                                                user:
+                                                                                  type: integer
+                                                                                  x-kubernetes-validations:
+                                                                                  - message: 'user
+                                                                                      is
+                                                                                      new
+                                                                                      in
+                                                                                      Kubernetes
+                                                                                      1.37,
+                                                                                      which
+                                                                                      Trainyard
+                                                                                      cannot
+                                                                                      pass
+                                                                                      on
+                                                                                      yet:
+                                                                                      remove
+                                                                                      it'
+                                                                                    rule: "false"
                                                                               required:
                                                                               - key
                                                                               - path
@@ -2107,6 +2374,24 @@ spec:
                                                                             type: integer
                                                                           path:
                                                                             type: string
+                                                                          user:
+                                                                            type: integer
+                                                                            x-kubernetes-validations:
+                                                                            - message: 'user
+                                                                                is
+                                                                                new
+                                                                                in
+                                                                                Kubernetes
+                                                                                1.37,
+                                                                                which
+                                                                                Trainyard
+                                                                                cannot
+                                                                                pass
+                                                                                on
+                                                                                yet:
+                                                                                remove
+                                                                                it'
+                                                                              rule: "false"
                                                                         required:
                                                                         - path
                                                                         type: object
@@ -2206,6 +2491,16 @@ spec:
                                                                   maximum: 2147483647
                                                                   minimum: -2147483648
                                                                   type: integer
+                                                                defaultUser:
+                                                                  type: integer
+                                                                  x-kubernetes-validations:
+                                                                  - message: 'defaultUser
+                                                                      is new in Kubernetes
+                                                                      1.37, which
+                                                                      Trainyard cannot
+                                                                      pass on yet:
+                                                                      remove it'
+                                                                    rule: "false"
                                                                 items:
                                                                   items:
                                                                     properties:
@@ -2218,6 +2513,20 @@ spec:
                                                                         type: integer
                                                                       path:
                                                                         type: string
+                                                                      user:
+                                                                        type: integer
+                                                                        x-kubernetes-validations:
+                                                                        - message: 'user
+                                                                            is new
+                                                                            in Kubernetes
+                                                                            1.37,
+                                                                            which
+                                                                            Trainyard
+                                                                            cannot
+                                                                            pass on
+                                                                            yet: remove
+                                                                            it'
+                                                                          rule: "false"
                                                                     required:
                                                                     - key
                                                                     - path
@@ -2455,10 +2764,23 @@ spec:
                       numProcPerNode is the number of processes/workers/slots on every training node.
                       For the MPI runtime only int value can be set to represent number of slots per node.
                       For the Torch runtime the value defaults to `auto` and can be overridden with an int.
-                    format: int32
                     maximum: 2147483647
                     minimum: -2147483648
-                    type: integer
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: 'must be a number since Trainer v2.2: leave it out
+                        for one process a GPU'
+                      rule: type(self) == int
+                  resourceClaimsPerNode:
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    type: array
+                    x-kubernetes-validations:
+                    - message: 'resourceClaimsPerNode is new in Trainer v2.4: give
+                        the runtime''s pods resourceClaims instead'
+                      optionalOldSelf: true
+                      rule: oldSelf.hasValue()
                   resourcesPerNode:
                     description: resourcesPerNode defines the compute resources for
                       each training node.

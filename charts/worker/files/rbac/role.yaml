@@ -245,6 +245,7 @@ rules:
   - podgroups
   verbs:
   - create
+  - delete
   - get
 - apiGroups:
   - trainer.kubeflow.org

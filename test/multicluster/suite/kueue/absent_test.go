@@ -4,10 +4,13 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 
 	"github.com/trainyard-dev/trainyard/api"
+	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
 )
 
 func withoutKueue() {
+	reapplySpec(fleet.QueueName, "east")
+
 	It("says that nothing will resume a suspended job that names a queue, and runs it once resumed", func(ctx SpecContext) {
 		job := space.Submit(ctx, "unqueued", kit.Suspend(true))
 		kit.Await(ctx, hub, job, api.ConditionSuspended, api.ReasonSuspended, "Kueue is not installed", "nothing will resume it")

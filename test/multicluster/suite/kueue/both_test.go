@@ -18,6 +18,8 @@ import (
 func kueueEverywhere() {
 	BeforeAll(func(ctx SpecContext) { installKueue(ctx, hub, east, west) })
 
+	reapplySpec(fleet.QueueName, "east", fleet.HubName, "east")
+
 	It("holds the example until a worker has its LocalQueue, with a reason for each cluster", func(ctx SpecContext) {
 		apply(ctx, hub, "hub-queue.yaml", "job.yaml")
 		example, missing := kit.Job(space.Name, "queued"), ": has no LocalQueue "+exampleQueue+" in namespace "+space.Name

@@ -5,8 +5,10 @@ import (
 	"strings"
 	"time"
 
+	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
@@ -14,12 +16,44 @@ import (
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
 )
 
 func kueueOnTheHub() {
 	onWest := kit.On("west")
 	BeforeAll(func(ctx SpecContext) { installKueue(ctx, hub) })
+
+	reapplySpec(fleet.QueueName, "west", fleet.HubName)
+
+	It("does not dispatch a job that someone resumes before Kueue admits it", func(ctx SpecContext) {
+		addQueue(ctx, hub, "empty", 0, "default")
+		job := kit.Await(ctx, hub, space.Submit(ctx, "eager", onWest, inQueue("empty"), kit.Nodes(1, 1)), api.ConditionSuspended, api.ReasonWaitingForQuota, "quota")
+		for range 5 {
+			kit.Edit(ctx, hub, job, kit.Suspend(false))
+			kit.Until(ctx, hub, job, func(g Gomega, job *trainerv1.TrainJob) { g.Expect(job.Spec.Suspend).To(HaveValue(BeTrue())) })
+		}
+		awaitQuiet(hub)
+		Expect(kit.Get[trainerv1.TrainJob](ctx, hub, job).Status.Placement).To(BeNil())
+	})
+
+	It("takes a job although Kueue's webhook is called twice", func(ctx SpecContext) {
+		reinvokeKueue(ctx, hub)
+		awaitRunning(ctx, space.Submit(ctx, "twice", onWest, kit.PatchPods(upstream.PodSpecPatch{})))
+	})
+
+	It("keeps the deadline of a job that Kueue evicts for starting slowly", func(ctx SpecContext) {
+		job := kit.Await(ctx, hub, space.Submit(ctx, "slow", kit.On("nowhere"), kit.Deadline(8)), api.ConditionPending, api.ReasonWaitingForCluster)
+		// As Kueue's waitForPodsReady does, which would hold for every job of this suite.
+		workload := workloadOf(ctx, hub, job)
+		meta.SetStatusCondition(&workload.Status.Conditions, metav1.Condition{
+			Type: kueue.WorkloadEvicted, Status: metav1.ConditionTrue, Reason: kueue.WorkloadEvictedByPodsReadyTimeout, Message: "Exceeded the PodsReady timeout",
+		})
+		workload.Status.RequeueState = &kueue.RequeueState{Count: new(int32(1)), RequeueAt: new(metav1.NewTime(time.Now().Add(time.Hour)))}
+		Expect(hub.Client.Status().Update(ctx, workload)).To(Succeed())
+		kit.Await(ctx, hub, job, api.ConditionSuspended, api.ReasonWaitingForQuota, "waitForPodsReady.timeout")
+		Expect(kit.Await(ctx, hub, job, api.ConditionFailed, api.ReasonDeadlineExceeded).Status.StartTime).To(Equal(job.Status.StartTime))
+	})
 
 	It("runs the example, and frees its quota when it finishes", func(ctx SpecContext) {
 		kit.Configure(ctx, hub, east.Name, func(c *yardv1.WorkerCluster) { c.Spec.Unschedulable = true })

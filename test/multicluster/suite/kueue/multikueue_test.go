@@ -34,6 +34,8 @@ func multiKueue() {
 		awaitActive(ctx, hub, queue)
 	})
 
+	reapplySpec(queue, "east", fleet.HubName)
+
 	It("leaves the example to MultiKueue, and runs a job of its own beside it", func(ctx SpecContext) {
 		states := kit.Record[*trainerv1.TrainJob](&trainerv1.TrainJobList{}, space.Name, hub)
 		apply(ctx, hub, "multikueue-job.yaml")

@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
@@ -21,6 +22,39 @@ import (
 func kueueOnAWorker() {
 	onEast := kit.On("east")
 	BeforeAll(func(ctx SpecContext) { installKueue(ctx, east) })
+
+	reapplySpec(fleet.QueueName, "east", "east")
+
+	It("keeps the patch of a worker's webhook, which has Kueue's called twice", func(ctx SpecContext) {
+		reinvokeKueue(ctx, east)
+		job := awaitRunning(ctx, space.Submit(ctx, "patched", onEast))
+		kit.Edit(ctx, hub, job, kit.Suspend(true))
+		kit.Until(ctx, hub, job, func(g Gomega, job *trainerv1.TrainJob) {
+			g.Expect(job.Status.JobsStatus).To(HaveEach(HaveField("Active", HaveValue(BeZero()))))
+		})
+		linux := map[string]string{corev1.LabelOSStable: "linux"}
+		kit.Edit(ctx, hub, job, kit.PatchPods(upstream.PodSpecPatch{NodeSelector: linux}))
+		kit.Edit(ctx, hub, job, kit.Suspend(false))
+		finish(ctx, east, job)
+		Expect(kit.Pods(ctx, east, job)).To(ConsistOf(And(
+			HaveField("Annotations", HaveKeyWithValue("example.com/network", "fast")), HaveField("Spec.NodeSelector", linux))))
+	})
+
+	It("counts an MPI job's nodes, at the priority that the job names", func(ctx SpecContext) {
+		kit.Create(ctx, east, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "pods-first"}, Value: 700})
+		runtime := space.NewRuntime(ctx, "mpi")
+		runtime.Spec.MLPolicy.MLPolicySource = upstream.MLPolicySource{MPI: &upstream.MPIMLPolicySource{}}
+		steps := &runtime.Spec.Template.Spec.ReplicatedJobs
+		*steps = append(*steps, *(*steps)[0].DeepCopy())
+		(*steps)[0].Name, (*steps)[1].Template.Labels = "launcher", nil
+		kit.Create(ctx, hub, runtime)
+		job := awaitRunning(ctx, space.Submit(ctx, "mpi", onEast, kit.Runtime(trainerv1.TrainingRuntimeKind, "mpi"), kit.Nodes(2, 2),
+			kit.Annotation(api.AnnotationPriorityClass, "pods-first"), func(job *trainerv1.TrainJob) { job.Spec.Trainer.Image = new("example.com/mine:2") }))
+		Eventually(reserved(ctx, east, fleet.QueueName)).Should(Equal(4))
+		Expect(workloadOf(ctx, east, job).Spec.Priority).To(HaveValue(BeEquivalentTo(700)))
+		Expect(kit.Pods(ctx, east, job)).To(And(HaveLen(3), HaveEach(And(
+			HaveField("Spec.PriorityClassName", "pods-first"), HaveField("Spec.Containers", ConsistOf(HaveField("Image", "example.com/mine:2")))))))
+	})
 
 	It("puts the example in the queue that it names, and another job in the cluster's defaultQueue", func(ctx SpecContext) {
 		kit.Configure(ctx, hub, west.Name, func(c *yardv1.WorkerCluster) { c.Spec.Unschedulable = true })
