@@ -139,6 +139,7 @@ func TestAPriorityClassCountsOnceItExists(t *testing.T) {
 	server.Run(t, func(ctx context.Context, mgr manager.Manager) error {
 		watched, err := queueing.Watch(mgr)
 		r.start(server.Client, watched)
+		watched.WakeJobs(server.Client, func(client.ObjectKey) {})
 		return errors.Join(err, r.c.queue.WatchPriorities(ctx, mgr.GetCache()))
 	})
 	r.change("east", cordon)

@@ -74,7 +74,7 @@ func fieldsOfAuthors(job *trainerv1.TrainJob, manager string) (authors *fieldpat
 		if entry.FieldsV1 == nil || fields.FromJSON(entry.FieldsV1.GetRawReader()) != nil {
 			continue
 		}
-		author := fields.Has(fieldpath.MakePathOrDie("spec", "runtimeRef"))
+		author := fields.Has(fieldpath.MakePathOrDie("spec", "runtimeRef", "name"))
 		if author || entry.Manager == manager {
 			authors, isAuthor = authors.Union(fields), isAuthor || author && entry.Manager == manager
 		}

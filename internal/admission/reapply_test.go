@@ -54,7 +54,7 @@ metadata:
   labels: {mine: a, theirs: b}
   managedFields:
   - manager: creator
-    fieldsV1: {"f:metadata": {"f:labels": {"f:mine": {}}}, "f:spec": {"f:runtimeRef": {}, "f:runtimePatches": {'k:{"manager":"mine"}': {}}}}
+    fieldsV1: {"f:metadata": {"f:labels": {"f:mine": {}}}, "f:spec": {"f:runtimeRef": {"f:name": {}}, "f:runtimePatches": {'k:{"manager":"mine"}': {}}}}
 spec: {suspend: true, ttlSecondsAfterFinished: 9, runtimePatches: [{manager: mine}, {manager: site}]}`
 	const patched, replaced = `{metadata: {creationTimestamp: "2026-01-01T00:00:00Z"}, spec: {suspend: false}}`, `{metadata: {}, spec: {suspend: false}}`
 	for _, c := range []struct{ manager, sent, labels, spec string }{

@@ -28,7 +28,7 @@ func Queued(job *trainerv1.TrainJob) bool {
 	return Queue(job) != "" && slices.ContainsFunc(job.Spec.RuntimePatches, patches.IsKueue)
 }
 
-// Kueue follows this cluster's Kueue, which may be installed at any time.
+// Kueue follows this cluster's Kueue, which may be installed at any time. The zero value sees none.
 type Kueue struct{ *watch.Optional }
 
 // Watch starts following Kueue's API.
@@ -68,6 +68,9 @@ func (k Kueue) WakeJobs(jobs client.Reader, wake func(client.ObjectKey)) {
 
 // Observe returns how Kueue sees the job.
 func (k Kueue) Observe(ctx context.Context, job *trainerv1.TrainJob) (Admission, error) {
+	if k.Optional == nil {
+		return Admission{}, nil
+	}
 	reader, err := k.Reader(ctx)
 	if reader == nil {
 		return Admission{}, err

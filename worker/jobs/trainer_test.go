@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 	trainercontroller "github.com/kubeflow/trainer/v2/pkg/controller"
 	"github.com/kubeflow/trainer/v2/pkg/runtime/core"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -137,6 +139,10 @@ func compareOne(t *testing.T, live client.WithWatch, jobSpec, runtimeSpec string
 	delete(ours.Annotations, api.AnnotationPatchesDigest)
 	delete(ours.Annotations, api.AnnotationMadeFor)
 	text := func(set *jobset.JobSet) string {
+		// Two of the framework's plugins serve these policies, and it runs them in the order of a map.
+		if policy := stored.Spec.MLPolicy; policy.XGBoost != nil || policy.Flux != nil {
+			slices.SortFunc(podTemplate(set, "node").Spec.Containers[0].Env, func(a, b corev1.EnvVar) int { return strings.Compare(a.Name, b.Name) })
+		}
 		out, err := yaml.Marshal(jobset.JobSet{ObjectMeta: metav1.ObjectMeta{Labels: set.Labels, Annotations: set.Annotations}, Spec: set.Spec})
 		s.Expect(err).NotTo(HaveOccurred())
 		return strings.ReplaceAll(string(out), set.Namespace, "namespace")
@@ -147,6 +153,9 @@ func compareOne(t *testing.T, live client.WithWatch, jobSpec, runtimeSpec string
 		for i, set := range []*jobset.JobSet{ours, theirs} {
 			groups[i].SetGroupVersionKind(kind)
 			s.Expect(live.Get(ctx, client.ObjectKeyFromObject(set), &groups[i])).To(Succeed())
+			if least, _, _ := unstructured.NestedMap(groups[i].Object, "spec", "minResources"); len(least) == 0 {
+				unstructured.RemoveNestedField(groups[i].Object, "spec", "minResources")
+			}
 		}
 		if policy := stored.Spec.MLPolicy.MPI; policy == nil || *policy.RunLauncherAsNode {
 			s.Expect(groups[0].Object["spec"]).To(Equal(groups[1].Object["spec"]))

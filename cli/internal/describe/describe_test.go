@@ -65,10 +65,14 @@ func TestLimits(t *testing.T) {
 		},
 		"suspended, under GitOps": {
 			runtime: defaults, change: func(job *trainerv1.TrainJob) {
-				job.Spec.Suspend, job.Labels = new(true), map[string]string{"argocd.argoproj.io/instance": "a"}
+				job.Spec.Suspend, job.Status.StartTime, job.Labels = new(true), nil, map[string]string{"argocd.argoproj.io/instance": "a"}
 			},
 			deadline: "1h, set by the runtime's runPolicy; it starts anew when the job is resumed",
 			ttl:      "none; no default applies, as Argo CD would recreate the job",
+		},
+		"evicted for a slow start": {
+			change:   func(job *trainerv1.TrainJob) { job.Spec.Suspend, job.Spec.ActiveDeadlineSeconds = new(true), 3600 },
+			deadline: "1h, set by the job; 50m left", ttl: "none; the job is kept until it is deleted",
 		},
 		"an unreadable snapshot is not the same as none": {unreadable: true, deadline: unknownDefault, ttl: unknownDefault},
 	} {

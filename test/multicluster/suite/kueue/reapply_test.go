@@ -131,7 +131,7 @@ func bringTo(ctx context.Context, job *trainerv1.TrainJob, state string, queuedO
 	case state == "suspended":
 		kit.Edit(ctx, hub, job, kit.Suspend(true))
 		kit.Until(ctx, hub, job, func(g Gomega, job *trainerv1.TrainJob) {
-			g.Expect(job.Status.JobsStatus).To(HaveEach(HaveField("Active", HaveValue(BeZero()))))
+			g.Expect(job.Status.JobsStatus).To(HaveEach(And(HaveField("Active", HaveValue(BeZero())), HaveField("Suspended", HaveValue(BeEquivalentTo(1))))))
 		})
 		kit.Edit(ctx, hub, job, func(job *trainerv1.TrainJob) {
 			job.Spec.RuntimePatches = append(job.Spec.RuntimePatches, upstream.RuntimePatch{Manager: "example.com/site"})

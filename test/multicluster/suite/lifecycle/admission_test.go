@@ -39,7 +39,7 @@ func refusedJobs(ctx context.Context, s *site) {
 		"is not one of Trainyard's annotations": kit.Annotation("trainyard.dev/reshedule", "true"),
 		`must be "true" or "false"`:             kit.Annotation(api.AnnotationReschedule, "maybe"),
 		"must be a label selector":              kit.Annotation(api.AnnotationClusterSelector, "region in east"),
-		"must be a duration":                    kit.Annotation(api.AnnotationStallTimeout, "15"),
+		"must be a duration":                    kit.Annotation(api.AnnotationStallTimeout, "soon"),
 		"move it to metadata.annotations":       kit.Labelled(api.AnnotationReschedule, "true"),
 		"must be from 1 to 10000":               kit.Nodes(10001, 0),
 		"the limit is 512 KiB":                  kit.Env("DATA", strings.Repeat("x", 512<<10)),
