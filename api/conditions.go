@@ -20,6 +20,7 @@ const (
 	ReasonInitializing            = "Initializing"
 	ReasonPodCreationFailed       = "PodCreationFailed"
 	ReasonUnschedulable           = "Unschedulable"
+	ReasonPodRejected             = "PodRejected"
 	ReasonImagePullFailed         = "ImagePullFailed"
 	ReasonContainerConfigError    = "ContainerConfigError"
 	ReasonResourcesCreationFailed = "ResourcesCreationFailed"
@@ -55,14 +56,21 @@ const EventResourcesCreationFailed = "TrainJobResourcesCreationFailed"
 
 // Causes of a move, in status.placement.move.reason and in the hub's metrics.
 const (
-	MoveStartTimeout      = "StartTimeout"
-	MoveMissingDependency = ReasonMissingDependency
-	MoveNameInUse         = ReasonNameInUse
-	MoveDrain             = "Drain"
-	MoveFenced            = "Fenced"
-	MoveWorkerLost        = ReasonWorkerLost
-	MoveJobSetDeleted     = ReasonJobSetDeleted
-	MoveCopyDeleted       = ReasonWorkerCopyDeleted
+	MoveStartTimeout         = "StartTimeout"
+	MoveMissingDependency    = ReasonMissingDependency
+	MoveNameInUse            = ReasonNameInUse
+	MovePodCreationFailed    = ReasonPodCreationFailed
+	MovePodRejected          = ReasonPodRejected
+	MoveImagePullFailed      = ReasonImagePullFailed
+	MoveContainerConfigError = ReasonContainerConfigError
+	MoveWaitingForQuota      = ReasonWaitingForQuota
+	MoveRequested            = "Requested"
+	MoveNoRoom               = "NoRoom"
+	MoveDrain                = "Drain"
+	MoveFenced               = "Fenced"
+	MoveWorkerLost           = ReasonWorkerLost
+	MoveJobSetDeleted        = ReasonJobSetDeleted
+	MoveCopyDeleted          = ReasonWorkerCopyDeleted
 )
 
 // Condition types of a WorkerCluster.
@@ -71,6 +79,8 @@ const (
 	ConditionReady = "Ready"
 	// ConditionKubeconfigAccepted is false when the kubeconfig now in the Secret is not the one in use.
 	ConditionKubeconfigAccepted = "KubeconfigAccepted"
+	// ConditionAvoided is present while the worker's nodes keep rejecting pods. Its reason is PodRejected.
+	ConditionAvoided = "Avoided"
 	// ConditionDeleting says what a WorkerCluster's deletion waits for.
 	ConditionDeleting = "Deleting"
 )

@@ -9,12 +9,23 @@ const Prefix = "trainyard.dev/"
 const (
 	// AnnotationClusterSelector is a label selector, in kubectl's syntax, over WorkerClusters.
 	AnnotationClusterSelector = Prefix + "cluster-selector"
+	// AnnotationClusterPreference is such selectors, separated by semicolons, best first.
+	AnnotationClusterPreference = Prefix + "cluster-preference"
 	// AnnotationReschedule lets a job restart elsewhere when its worker is lost or drained.
 	AnnotationReschedule = Prefix + "reschedule"
 	// AnnotationStallTimeout is the time without a progress report after which a job is Stalled.
 	AnnotationStallTimeout = Prefix + "stall-timeout"
 	// AnnotationPriorityClass is the PriorityClass of the job's pods, and so its priority on the hub.
 	AnnotationPriorityClass = Prefix + "priority-class"
+)
+
+// Annotations that kubectl trainyard sets on a job.
+const (
+	// AnnotationMove asks for the attempt with a status.placement.copyUID to restart elsewhere. Its
+	// value is that UID, and then perhaps a comma and the cluster to go to.
+	AnnotationMove = Prefix + "move"
+	// AnnotationSuspend, set to "true", takes a job out of the hub's Kueue, which owns its spec.suspend.
+	AnnotationSuspend = Prefix + "suspend"
 )
 
 // Labels and annotations that users and administrators set on other objects.
@@ -62,8 +73,12 @@ const (
 	HoldDispatch = "dispatch"
 	// HoldSuspend holds the copy of a suspended job.
 	HoldSuspend = "suspend"
+	// HoldRoom holds a copy that could not start, until the cause is gone and it has room again.
+	HoldRoom = "room"
 	// HoldMovePrefix starts the token of a move, which is new each time.
 	HoldMovePrefix = "move-"
+	// HoldRequestedMovePrefix starts that of a move for which even a job that has run is stopped.
+	HoldRequestedMovePrefix = HoldMovePrefix + "requested-"
 )
 
 // Bookkeeping of the controllers.
@@ -76,7 +91,9 @@ const (
 	AnnotationPatchesDigest = Prefix + "patches-digest"
 	// AnnotationMadeFor holds the UID of a JobSet's TrainJob, and outlasts the owner reference of an orphan.
 	AnnotationMadeFor = Prefix + "made-for"
-	// AnnotationDeactivated marks a Workload that the worker deactivated, and so may reactivate.
+	// LabelGPUs is the number of GPUs of a small pod, by which others are drawn to its node.
+	LabelGPUs = Prefix + "gpus"
+	// AnnotationDeactivated marks a Workload that a controller deactivated, and so may reactivate.
 	AnnotationDeactivated = Prefix + "deactivated"
 	// AnnotationState, on a job's event, is the type of the condition that the event announces.
 	AnnotationState = Prefix + "state"

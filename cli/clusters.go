@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -35,13 +36,17 @@ func newClusters(s *session) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		var all yardv1.WorkerClusterList
-		if err := hub.List(command.Context(), &all); err != nil {
+		namespace, err := s.namespace()
+		if err != nil {
+			return err
+		}
+		all, err := hub.WorkerClusters(command.Context(), namespace)
+		if err != nil {
 			return err
 		}
 		list := yardv1.WorkerClusterList{Items: []yardv1.WorkerCluster{}}
 		for _, cluster := range all.Items {
-			if wanted.Matches(labels.Merge(cluster.Labels, labels.Set{api.LabelClusterName: cluster.Name})) {
+			if wanted.Matches(cluster.SelectorLabels()) {
 				cluster.SetGroupVersionKind(yardv1.GroupVersion.WithKind("WorkerCluster"))
 				list.Items = append(list.Items, cluster)
 			}
@@ -67,7 +72,7 @@ func newClusters(s *session) *cobra.Command {
 
 func clusterTable(clusters []yardv1.WorkerCluster, wide bool, now time.Time) *term.Table {
 	var table term.Table
-	header := []string{"NAME", "STATUS", "SCHEDULING", "GPUS IN USE", "JOBS", "AGE"}
+	header := []string{"NAME", "STATUS", "SCHEDULING", "GPUS IN USE", "JOBS", "AGE", "FREE BY MODEL"}
 	if wide {
 		header = append(header, "VERSION", "LABELS", "MESSAGE")
 	}
@@ -80,9 +85,17 @@ func clusterTable(clusters []yardv1.WorkerCluster, wide bool, now time.Time) *te
 				status = api.ConditionReady
 			}
 		}
+		scheduling := string(cluster.Scheduling())
+		if avoided := meta.FindStatusCondition(cluster.Status.Conditions, api.ConditionAvoided); avoided != nil && cluster.Scheduling() == yardv1.SchedulingOpen {
+			scheduling, message = avoided.Type, avoided.Message
+		}
+		var models []string
+		for _, m := range cluster.Status.GPUModels {
+			models = append(models, fmt.Sprintf("%s %d/%d", m.Model, m.Free, m.GPUs))
+		}
 		row := []string{
-			cluster.Name, status, string(cluster.Scheduling()), gpusInUse(cluster.Status),
-			strconv.Itoa(int(cluster.Status.Jobs)), term.Rough(now.Sub(cluster.CreationTimestamp.Time)),
+			cluster.Name, status, scheduling, gpusInUse(cluster.Status),
+			strconv.Itoa(int(cluster.Status.Jobs)), term.Rough(now.Sub(cluster.CreationTimestamp.Time)), strings.Join(models, ", "),
 		}
 		if wide {
 			row = append(row, cluster.Status.Version, labels.Set(cluster.Labels).String(), message)

@@ -29,6 +29,11 @@ type jobFate struct {
 	State     string `json:"state"`
 	Moves     bool   `json:"moves"`
 	Why       string `json:"why"`
+	// To is the cluster that would take a job that moves. If none would now, Nowhere says why.
+	To      string `json:"to,omitempty"`
+	Nowhere string `json:"nowhere,omitempty"`
+
+	job *trainerv1.TrainJob
 }
 
 func newDrain(s *session) *cobra.Command {
@@ -54,6 +59,9 @@ The others run to their end. The hub makes the moves after the command has retur
 			return fmt.Errorf("listing the cluster's jobs: %w", err)
 		}
 		plan, sentence := planDrain(cluster.Name, jobs.Items), "This was a dry run, and nothing was changed."
+		if err := plan.findRoom(ctx, hub); err != nil {
+			term.Say(s.ErrOut, "Cannot tell where the jobs would go: %v", err)
+		}
 		if !dryRun() {
 			if err := patchCluster(ctx, hub, cluster, func(c *yardv1.WorkerCluster) { c.Spec.Drain = true }); err != nil {
 				return err
@@ -73,7 +81,7 @@ func planDrain(cluster string, jobs []trainerv1.TrainJob) drainPlan {
 	plan := drainPlan{Cluster: cluster, Jobs: []jobFate{}}
 	for i := range jobs {
 		job := &jobs[i]
-		fate := jobFate{Namespace: job.Namespace, Name: job.Name, State: cmp.Or(lifecycle.Current(job).Type, api.ConditionPending)}
+		fate := jobFate{job: job, Namespace: job.Namespace, Name: job.Name, State: cmp.Or(lifecycle.Current(job).Type, api.ConditionPending)}
 		switch placement := job.Status.Placement; {
 		case lifecycle.Finished(job):
 			plan.Finished++
@@ -96,11 +104,16 @@ func (p drainPlan) String() string {
 		var table term.Table
 		table.Row("NAMESPACE", "JOB", "STATE", "ACTION", "WHY")
 		for _, job := range p.Jobs {
-			action := "stays"
-			if job.Moves {
-				action = "moves"
+			action, why := "moves", job.Why
+			switch {
+			case !job.Moves:
+				action = "stays"
+			case job.Nowhere != "":
+				action, why = "waits", why+", but has nowhere to go: "+job.Nowhere
+			case job.To != "":
+				why += "; " + job.To + " can take it"
 			}
-			table.Row(job.Namespace, job.Name, job.State, action, job.Why)
+			table.Row(job.Namespace, job.Name, job.State, action, why)
 		}
 		out = table.String() + "\n"
 	}

@@ -56,6 +56,14 @@ func (s *session) namespace() (string, error) {
 	return namespace, nil
 }
 
+// namespaceUnless returns "" for all namespaces.
+func (s *session) namespaceUnless(everywhere bool) (string, error) {
+	if everywhere {
+		return "", nil
+	}
+	return s.namespace()
+}
+
 // job returns the hub and the key of the job that an argument names.
 func (s *session) job(argument string) (*remote.Cluster, client.ObjectKey, error) {
 	name, err := objectName("trainjob", argument)

@@ -1,21 +1,20 @@
 package cli
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
-	kueueconstants "sigs.k8s.io/kueue/pkg/controller/constants"
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
-	"github.com/trainyard-dev/trainyard/cli/internal/remote"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/patches"
 	"github.com/trainyard-dev/trainyard/internal/queueing"
+	"github.com/trainyard-dev/trainyard/internal/settings"
 )
 
 func newSuspend(s *session) *cobra.Command {
@@ -46,23 +45,29 @@ func suspension(s *session, suspend bool, command *cobra.Command) *cobra.Command
 			return err
 		}
 		job, err := hub.Job(ctx, key)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
+		}
+		before, sentence := job.DeepCopy(), fmt.Sprintf("Job %s is %s.", job.Name, done)
+		switch outOfQueue, _ := settings.Bool(job.Annotations[api.AnnotationSuspend]); {
 		case lifecycle.Finished(job):
-			return fmt.Errorf("job %s is %s, and a result is final; submit a new job to run it again", job.Name, lifecycle.Current(job).Type)
-		// A job that Kueue holds is not suspended for good, so that is no "already".
-		case queuedHere(job) && (suspend || lifecycle.IsSuspended(job)):
-			return kueueDecides(ctx, hub, job, suspend)
+			return errFinished(job)
+		case outOfQueue && !suspend:
+			delete(job.Annotations, api.AnnotationSuspend)
+			sentence = fmt.Sprintf("Job %s is back in its queue, and starts once that has quota.", job.Name)
+		case queuedHere(job) && suspend:
+			metav1.SetMetaDataAnnotation(&job.ObjectMeta, api.AnnotationSuspend, "true")
+		case queuedHere(job) && lifecycle.IsSuspended(job):
+			return fmt.Errorf("job %s is for Kueue to resume: %s", job.Name, cmp.Or(lifecycle.Current(job).Message, "it waits in its queue"))
 		case lifecycle.IsSuspended(job) == suspend:
 			return format.result(s.Out, hub, job, fmt.Sprintf("Job %s is %s.", job.Name, already))
+		default:
+			job.Spec.Suspend = &suspend
 		}
-		before := job.DeepCopy()
-		job.Spec.Suspend = &suspend
 		if err := hub.Patch(ctx, job, client.MergeFrom(before)); err != nil {
 			return err
 		}
-		return format.result(s.Out, hub, job, fmt.Sprintf("Job %s is %s.", job.Name, done))
+		return format.result(s.Out, hub, job, sentence)
 	}
 	return command
 }
@@ -81,18 +86,6 @@ func queuedHere(job *trainerv1.TrainJob) bool {
 		lifecycle.Current(job).Is(api.ConditionSuspended, api.ReasonWaitingForQuota)
 }
 
-// kueueDecides says how to get the same effect through the job's Workload.
-func kueueDecides(ctx context.Context, hub *remote.Cluster, job *trainerv1.TrainJob, suspend bool) error {
-	name := fmt.Sprintf("$(kubectl get workloads -n %s -l %s=%s -o name)", job.Namespace, kueueconstants.JobUIDLabel, job.UID)
-	var workloads kueue.WorkloadList
-	err := hub.List(ctx, &workloads, client.InNamespace(job.Namespace), client.MatchingLabels{kueueconstants.JobUIDLabel: string(job.UID)})
-	if err == nil && len(workloads.Items) == 1 {
-		name = "workload/" + workloads.Items[0].Name
-	}
-	advice := "Kueue resumes it once its queue has quota. If its Workload was deactivated, activate that:"
-	if suspend {
-		advice = "To pause it, deactivate its Workload:"
-	}
-	return fmt.Errorf("job %s is queued, so Kueue owns its spec.suspend and would undo the change\n%s\n"+
-		`  kubectl patch -n %s %s --type merge -p '{"spec":{"active":%t}}'`, job.Name, advice, job.Namespace, name, !suspend)
+func errFinished(job *trainerv1.TrainJob) error {
+	return fmt.Errorf("job %s is %s, and a result is final; submit a new job to run it again", job.Name, lifecycle.Current(job).Type)
 }

@@ -39,11 +39,9 @@ With jobs named, exit once they have ended: with 0 if all are Complete, 3 if one
 		if err != nil {
 			return err
 		}
-		namespace := ""
-		if !*everywhere {
-			if namespace, err = s.namespace(); err != nil {
-				return err
-			}
+		namespace, err := s.namespaceUnless(*everywhere)
+		if err != nil {
+			return err
 		}
 		display := board.DisplayFor(s.Out)
 		if format.structured() {

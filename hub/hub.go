@@ -21,6 +21,7 @@ import (
 	"github.com/trainyard-dev/trainyard/hub/dispatch"
 	"github.com/trainyard-dev/trainyard/hub/internal/recovery"
 	"github.com/trainyard-dev/trainyard/hub/logs"
+	"github.com/trainyard-dev/trainyard/hub/placement"
 	"github.com/trainyard-dev/trainyard/internal/admission"
 	"github.com/trainyard-dev/trainyard/internal/operator"
 	"github.com/trainyard-dev/trainyard/internal/queueing"
@@ -33,12 +34,18 @@ type Options struct {
 	operator.Options
 	LogsAddress string
 	FenceMargin time.Duration
+	// Strategy and ReserveAfter are as placement.ParsePolicy reads them.
+	Strategy, ReserveAfter string
 }
 
 // Run runs the hub until the context ends.
 func Run(ctx context.Context, config *rest.Config, o *Options) error {
 	if o.FenceMargin < 0 {
 		return errors.New("--fence-margin must not be negative")
+	}
+	policy, err := placement.ParsePolicy(o.Strategy, o.ReserveAfter)
+	if err != nil {
+		return err
 	}
 	p, err := operator.NewProcess(ctx, config, &o.Options, map[client.Object]cache.ByObject{
 		&corev1.ConfigMap{}: {Label: watch.HasLabel(api.LabelSnapshot)},
@@ -68,7 +75,7 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 
 	dispatcher := &dispatch.Controller{
 		Client: p.GetClient(), Live: p.GetAPIReader(), Renderer: renderer,
-		Fleet: fleet, Kueue: kueue, FenceMargin: o.FenceMargin,
+		Fleet: fleet, Kueue: kueue, FenceMargin: o.FenceMargin, Policy: policy,
 	}
 	p.AddChecks(dispatcher.Check)
 	if err := errors.Join(

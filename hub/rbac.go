@@ -15,6 +15,7 @@ package hub
 // +kubebuilder:rbac:groups="",resources=namespaces;secrets,verbs=get;list;watch
 // +kubebuilder:rbac:groups=scheduling.k8s.io,resources=priorityclasses,verbs=get;list;watch
 // +kubebuilder:rbac:groups=kueue.x-k8s.io,resources=workloads;workloadpriorityclasses,verbs=list;watch
+// +kubebuilder:rbac:groups=kueue.x-k8s.io,resources=workloads,verbs=patch
 
 // Recovery, in which an administrator can have a run brought back as a job.
 // +kubebuilder:rbac:groups=trainyard.dev,resources=recoveries,verbs=get;list;watch;patch

@@ -90,6 +90,14 @@ func Follow(job, current *trainerv1.TrainJob, hold string, stallTimeout time.Dur
 	return &next, changed
 }
 
+// WithFence returns a copy that its worker will stop after this long without word from the hub.
+func WithFence(current *trainerv1.TrainJob, after time.Duration) *trainerv1.TrainJob {
+	next := *current
+	next.Annotations = maps.Clone(current.Annotations)
+	setDuration(next.Annotations, api.AnnotationFenceAfter, after)
+	return &next
+}
+
 // Claimed returns a copy with the marks of the job that takes it over.
 func Claimed(job, current *trainerv1.TrainJob, hub types.UID) *trainerv1.TrainJob {
 	next := *current

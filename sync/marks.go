@@ -40,3 +40,8 @@ func MarksOf(job *trainerv1.TrainJob) Marks {
 
 // HeldForMove tells whether the hub wants to move the job.
 func (m Marks) HeldForMove() bool { return strings.HasPrefix(m.Hold, api.HoldMovePrefix) }
+
+// MayStop tells whether a worker may stop the pods of a copy that is held for a move.
+func (m Marks) MayStop(execution trainerv1.Execution) bool {
+	return !execution.Scheduled || execution.Stuck != "" || m.FenceAfter > 0 || strings.HasPrefix(m.Hold, api.HoldRequestedMovePrefix)
+}

@@ -39,7 +39,10 @@ func jobSetCache() cache.Options {
 func trimPod(pod *corev1.Pod) {
 	requests := resources.OfPod(&pod.Spec)
 	pod.Annotations = nil
-	pod.Spec = corev1.PodSpec{NodeName: pod.Spec.NodeName, Containers: []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: requests}}}}
+	pod.Spec = corev1.PodSpec{
+		NodeName: pod.Spec.NodeName, Priority: pod.Spec.Priority, RestartPolicy: pod.Spec.RestartPolicy,
+		Containers: []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: requests}}},
+	}
 	if pod.Labels[jobset.JobSetUIDKey] == "" {
 		pod.Labels, pod.OwnerReferences, pod.Status = nil, nil, corev1.PodStatus{Phase: pod.Status.Phase}
 	}

@@ -38,6 +38,7 @@ type Options struct {
 	CreateNamespaces  bool
 	NamespaceLabels   string
 	RuntimeRetention  time.Duration
+	PackPods          bool
 }
 
 // Run runs the worker until the context ends.
@@ -74,11 +75,11 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 
 	jobController := &jobs.Controller{
 		Client: cached, Live: live, Renderer: renderer, JobSets: jobSets, Kueue: kueue,
-		Reports: reports, Namespace: o.Namespace, SDKStatus: o.SDKStatus,
+		Reports: reports, Namespace: o.Namespace, SDKStatus: o.SDKStatus, PackPods: o.PackPods,
 	}
 	publisher := &report.Publisher{
 		Client: cached, Live: live, JobSets: jobSets, Kueue: kueue.Optional,
-		Namespace: o.Namespace, Interval: o.HeartbeatInterval, NewNamespaceLabels: newNamespaceLabels,
+		Namespace: o.Namespace, Interval: o.HeartbeatInterval, NewNamespaceLabels: newNamespaceLabels, PacksPods: o.PackPods,
 		// Sooner than the probes, so that the hub learns the cause before a restart.
 		Check: func() error { return p.Check(p.HealthTimeout / 4) },
 	}

@@ -5,7 +5,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/trainyard-dev/trainyard/api"
 )
 
 // WorkerCluster registers a worker with the hub.
@@ -63,8 +66,12 @@ type WorkerClusterSpec struct {
 	// +optional
 	Drain bool `json:"drain,omitempty"`
 
-	// autoscaleTo is the size that the cluster can grow to. Jobs that ask for one of these
-	// resources are placed against it instead of today's nodes.
+	// preference orders the clusters that can start a job now. The highest goes first.
+	// +optional
+	Preference int32 `json:"preference,omitempty"`
+
+	// autoscaleTo is the size that the cluster can grow to. A job that asks for one of these
+	// resources, and fits no cluster's nodes today, is placed against it.
 	// +optional
 	AutoscaleTo corev1.ResourceList `json:"autoscaleTo,omitempty"`
 
@@ -74,8 +81,8 @@ type WorkerClusterSpec struct {
 	// +optional
 	DefaultQueue string `json:"defaultQueue,omitempty"`
 
-	// startTimeout is how long a job may wait here for its first pod to be scheduled before it
-	// moves to a cluster that has room.
+	// startTimeout is the longest that a job waits here for its pods to be scheduled before it
+	// moves, if it may.
 	// +kubebuilder:default="10m"
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
@@ -124,7 +131,7 @@ const (
 // WorkerClusterStatus is what the hub knows of a worker. While the worker is not Ready, the
 // figures are the last ones known.
 type WorkerClusterStatus struct {
-	// conditions are Ready, KubeconfigAccepted and, during deletion, Deleting.
+	// conditions are Ready, KubeconfigAccepted and, while they apply, Avoided and Deleting.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -162,9 +169,27 @@ type WorkerClusterStatus struct {
 	// +optional
 	FreeGPUs int64 `json:"freeGPUs"`
 
+	// gpuModels divides gpus and freeGPUs by model.
+	// +listType=atomic
+	// +optional
+	GPUModels []GPUModel `json:"gpuModels,omitempty"`
+
 	// jobs counts this hub's unfinished jobs on the worker.
 	// +optional
 	Jobs int32 `json:"jobs"`
+}
+
+// GPUModel counts a cluster's GPUs of one kind.
+type GPUModel struct {
+	// model is from the nodes' labels, or else the name of the resource.
+	Model string `json:"model"`
+	GPUs  int64  `json:"gpus"`
+	Free  int64  `json:"free"`
+}
+
+// SelectorLabels are what a cluster-selector is matched against.
+func (c *WorkerCluster) SelectorLabels() labels.Set {
+	return labels.Merge(c.Labels, labels.Set{api.LabelClusterName: c.Name})
 }
 
 // Scheduling tells whether the cluster takes new jobs, by its spec.

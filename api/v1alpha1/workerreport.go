@@ -13,6 +13,10 @@ const WorkerReportName = "worker"
 // that an older peer would misread; added fields do not raise it.
 const Protocol = 1
 
+// Revision counts the additions to the protocol that a hub may use only with a worker that has them.
+// The first brought the hold for room, the move at a user's word, and the echo of a fence.
+const Revision = 1
+
 // Bounds of a report. The worker keeps to them, and the hub reads no further.
 const (
 	MaxNodeShapes  = 200
@@ -20,6 +24,10 @@ const (
 	MaxNamespaces  = 5000
 	MaxQueues      = 2000
 	MaxCountedJobs = 30000
+	// MaxClasses bounds each kind of class, and the claim templates of one namespace.
+	MaxClasses = 100
+	// MaxPriorities bounds the priorities by which preemptible pods are told apart.
+	MaxPriorities = 8
 )
 
 // WorkerReport is what a worker tells its hubs: that it is alive, and what room it has.
@@ -61,6 +69,10 @@ type WorkerReportStatus struct {
 
 	// protocol is the version of the exchange with the hub.
 	Protocol int32 `json:"protocol"`
+
+	// revision is the last addition to the protocol that the worker knows.
+	// +optional
+	Revision int32 `json:"revision,omitempty"`
 
 	// leaseNamespace is where each hub renews its Lease.
 	LeaseNamespace string `json:"leaseNamespace"`
@@ -125,6 +137,23 @@ type Room struct {
 	// +listType=atomic
 	// +optional
 	Queues []Queue `json:"queues,omitempty"`
+
+	// packsPods is true if the worker steers small GPU pods onto the fullest node that fits.
+	// +optional
+	PacksPods bool `json:"packsPods,omitempty"`
+
+	// +listType=atomic
+	// +optional
+	RuntimeClasses []RuntimeClass `json:"runtimeClasses,omitempty"`
+
+	// +listType=atomic
+	// +optional
+	PriorityClasses []PriorityClass `json:"priorityClasses,omitempty"`
+
+	// policies are those of the open namespaces that have any.
+	// +listType=atomic
+	// +optional
+	Policies []NamespacePolicy `json:"policies,omitempty"`
 }
 
 // NodeShape is a set of nodes with the same labels, taints and size.
@@ -152,6 +181,23 @@ type FreeNodes struct {
 
 	// +optional
 	Resources corev1.ResourceList `json:"resources,omitempty"`
+
+	// eventual is what is left beside the pods that never end by themselves, if there are any.
+	// +optional
+	Eventual corev1.ResourceList `json:"eventual,omitempty"`
+
+	// preempted is what would be left for pods of rising priority, where that is more.
+	// +listType=atomic
+	// +optional
+	Preempted []Preempted `json:"preempted,omitempty"`
+}
+
+// Preempted is what a node has left without its pods of less than some priority.
+type Preempted struct {
+	Priority int32 `json:"priority"`
+
+	// +optional
+	Resources corev1.ResourceList `json:"resources,omitempty"`
 }
 
 // Queue is a Kueue LocalQueue and an estimate of its room.
@@ -166,6 +212,14 @@ type Queue struct {
 	// active is true if the queue admits jobs.
 	// +optional
 	Active bool `json:"active,omitempty"`
+
+	// excluded is true if the ClusterQueue's namespaceSelector is why the queue is not active.
+	// +optional
+	Excluded bool `json:"excluded,omitempty"`
+
+	// most is the largest amount that one flavor can ever give. It lacks what may be borrowed without limit.
+	// +optional
+	Most corev1.ResourceList `json:"most,omitempty"`
 
 	// free is nominal quota less reservations, summed over flavors. Borrowing is not counted.
 	// +optional

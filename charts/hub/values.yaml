@@ -14,6 +14,12 @@ logs:
   # Serve jobs' pods, logs and events as the aggregated API logs.trainyard.dev.
   enabled: true
 
+placement:
+  # pack sends a job with GPUs to the tightest cluster that fits, and spread to the roomiest.
+  strategy: pack
+  # How long the first job in line waits before room is held for it, or never.
+  reserveAfter: 4h
+
 # Extra wait before a job with trainyard.dev/reschedule restarts away from a lost worker.
 fenceMargin: 1m
 

@@ -7,6 +7,9 @@ progress:
   # Accept progress reports from training pods.
   enabled: true
 
+# Have the small GPU pods of the hub's jobs prefer nodes that are partly used.
+packPods: true
+
 # Leave Pending and Running off jobs submitted to this cluster, so that the Kubeflow SDK can report Running.
 sdkStatus: false
 # How often the worker tells the hub that it is alive.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	"github.com/trainyard-dev/trainyard/hub"
+	"github.com/trainyard-dev/trainyard/hub/placement"
 	"github.com/trainyard-dev/trainyard/internal/operator"
 )
 
@@ -18,5 +19,7 @@ func main() {
 	flag.StringVar(&o.LogsAddress, "logs-bind-address", ":8444", "The address of the aggregated API for pods, logs and events, or 0 for none. It may be that of the webhooks.")
 	flag.DurationVar(&o.FenceMargin, "fence-margin", time.Minute,
 		"Extra time that a lost worker gets to stop a job's pods before the job is rescheduled. It must cover any outage of that worker's own controllers.")
+	flag.StringVar(&o.Strategy, "placement-strategy", placement.DefaultStrategy, "pack sends a job with GPUs to the tightest cluster that fits, and spread to the roomiest.")
+	flag.StringVar(&o.ReserveAfter, "reserve-after", placement.DefaultReserveAfter, "How long the first job in line waits before room is held for it, or never.")
 	operator.Main(&o.Options, func(ctx context.Context, config *rest.Config) error { return hub.Run(ctx, config, o) })
 }

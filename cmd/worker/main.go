@@ -22,5 +22,6 @@ func main() {
 	flag.BoolVar(&o.CreateNamespaces, "create-namespaces", false, "Tell the hub that it may create missing namespaces.")
 	flag.StringVar(&o.NamespaceLabels, "namespace-labels", "", "Labels for the namespaces that the hub creates, as key=value,key=value.")
 	flag.DurationVar(&o.RuntimeRetention, "runtime-retention", time.Hour, "How long a runtime from the hub is kept after its last job has gone.")
+	flag.BoolVar(&o.PackPods, "pack-pods", true, "Have the small GPU pods of the hub's jobs prefer nodes that are partly used.")
 	operator.Main(&o.Options, func(ctx context.Context, config *rest.Config) error { return worker.Run(ctx, config, o) })
 }

@@ -23,6 +23,7 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/internal/dial"
+	"github.com/trainyard-dev/trainyard/hub/internal/reports"
 	"github.com/trainyard-dev/trainyard/internal/requeue"
 	"github.com/trainyard-dev/trainyard/internal/watch"
 )
@@ -73,7 +74,7 @@ func (c *Connection) watchWorker(indexes *indexes) (err error) {
 		o.Cache = cache.Options{
 			ByObject: map[client.Object]cache.ByObject{
 				&trainerv1.TrainJob{}:  {Label: watch.HasLabel(api.LabelHub), Transform: watch.Trim(trimCopy)},
-				&yardv1.WorkerReport{}: {Field: fields.OneTermEqualSelector("metadata.name", yardv1.WorkerReportName), Transform: watch.Trim(clampReport)},
+				&yardv1.WorkerReport{}: {Field: fields.OneTermEqualSelector("metadata.name", yardv1.WorkerReportName), Transform: watch.Trim(reports.Clamp)},
 			},
 			NewInformer: c.watches.NewInformer,
 			// The connector reports a broken watch.

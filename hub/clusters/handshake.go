@@ -12,6 +12,7 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/internal/dial"
+	"github.com/trainyard-dev/trainyard/hub/internal/reports"
 	"github.com/trainyard-dev/trainyard/internal/requeue"
 	"github.com/trainyard-dev/trainyard/internal/version"
 	"github.com/trainyard-dev/trainyard/internal/watch"
@@ -62,7 +63,7 @@ func (c *Connection) liveReport(ctx context.Context) (*yardv1.WorkerReportStatus
 	if err := c.Client.Get(ctx, client.ObjectKey{Name: yardv1.WorkerReportName}, &report); err != nil {
 		return nil, err
 	}
-	clampReport(&report)
+	reports.Clamp(&report)
 	return &report.Status, nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/hub/internal/reports"
 	"github.com/trainyard-dev/trainyard/hub/placement"
 	"github.com/trainyard-dev/trainyard/internal/safejson"
 )
@@ -31,7 +32,7 @@ func FuzzReport(f *testing.F) {
 		if json.Unmarshal(data, &report.Status) != nil {
 			return
 		}
-		clampReport(&report)
+		reports.Clamp(&report)
 		g, object := NewWithT(t), &yardv1.WorkerCluster{}
 		setStatus(object, &Member{Object: object, Report: &report.Status, Health: healthOf(&report.Status)})
 		g.Expect(object.Status.FreeGPUs).To(And(BeNumerically(">=", 0), BeNumerically("<=", object.Status.GPUs)))

@@ -2,6 +2,7 @@ package clusters
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -13,11 +14,19 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/hub/internal/reports"
 	"github.com/trainyard-dev/trainyard/internal/resources"
+	"github.com/trainyard-dev/trainyard/internal/text"
 )
 
-// maxResources bounds the resource names that one worker can put in its status and in metrics.
-const maxResources = 64
+// maxModels bounds the kinds of GPU in a status.
+const maxModels = 32
+
+// modelLabels name a node's GPUs, under the device plugins and the clouds.
+var modelLabels = []string{
+	"nvidia.com/gpu.product", "amd.com/gpu.product-name", "cloud.google.com/gke-accelerator",
+	"karpenter.k8s.aws/instance-gpu-name", "k8s.amazonaws.com/accelerator", "accelerator",
+}
 
 // setStatus writes what the hub knows of a worker into its WorkerCluster.
 func setStatus(object *yardv1.WorkerCluster, m *Member) {
@@ -30,7 +39,45 @@ func setStatus(object *yardv1.WorkerCluster, m *Member) {
 		status.Version = m.Report.Version
 		status.Capacity, status.Free = totals(&m.Report.Room)
 		status.GPUs, status.FreeGPUs = resources.GPUs(status.Capacity), resources.GPUs(status.Free)
+		status.GPUModels = gpuModels(&m.Report.Room)
+		setAvoided(object, m.Report.Policies)
 	}
+}
+
+func setAvoided(object *yardv1.WorkerCluster, policies []yardv1.NamespacePolicy) {
+	i := slices.IndexFunc(policies, func(policy yardv1.NamespacePolicy) bool { return policy.Rejection != "" })
+	if i < 0 {
+		meta.RemoveStatusCondition(&object.Status.Conditions, api.ConditionAvoided)
+		return
+	}
+	setCondition(object, api.ConditionAvoided, metav1.ConditionTrue, Finding{api.ReasonPodRejected, fmt.Sprintf(
+		"its nodes keep rejecting pods (%s); for a few minutes the namespaces of those pods do not use it, and others use it last", policies[i].Rejection)})
+}
+
+func gpuModels(room *yardv1.Room) (models []yardv1.GPUModel) {
+	all, free := map[string]int64{}, map[string]int64{}
+	for _, shape := range room.NodeShapes {
+		for name := range shape.Allocatable {
+			if !resources.IsGPU(name) {
+				continue
+			}
+			model := string(name)
+			for _, key := range slices.Backward(modelLabels) {
+				model = cmp.Or(shape.Labels[key], model)
+			}
+			model = text.Line(model, 100)
+			for _, group := range shape.Free {
+				all[model] += resources.GPUs(resources.Add(nil, corev1.ResourceList{name: shape.Allocatable[name]}, int64(group.Nodes)))
+				free[model] += resources.GPUs(resources.Add(nil, corev1.ResourceList{name: group.Resources[name]}, int64(group.Nodes)))
+			}
+		}
+	}
+	for _, model := range slices.Sorted(maps.Keys(all)) {
+		if all[model] > 0 && len(models) < maxModels {
+			models = append(models, yardv1.GPUModel{Model: model, GPUs: all[model], Free: free[model]})
+		}
+	}
+	return models
 }
 
 func setCondition(object *yardv1.WorkerCluster, conditionType string, status metav1.ConditionStatus, finding Finding) {
@@ -51,7 +98,7 @@ func totals(room *yardv1.Room) (capacity, free corev1.ResourceList) {
 		}
 	}
 	for i, name := range slices.Sorted(maps.Keys(capacity)) {
-		if i >= maxResources || len(validation.IsQualifiedName(string(name))) > 0 {
+		if i >= reports.MaxResources || len(validation.IsQualifiedName(string(name))) > 0 {
 			delete(capacity, name)
 		}
 	}

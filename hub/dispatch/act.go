@@ -21,7 +21,7 @@ func (c *Controller) act(ctx context.Context, s *scope, in protocol.Input, plan 
 	var call func(*clusters.Member) error
 	switch step := plan.Next.(type) {
 	case protocol.Seek:
-		o.Offer, o.Err = c.queue.Seek(ctx, in.Job, s.needs, in.Info.Settings.Selector, step)
+		o.Offer, o.Err = c.queue.Seek(ctx, withStatus(in.Job, plan.Status), s.needs, in.Info, step)
 	case protocol.Record:
 		o.Object, o.Err = c.writeStatus(ctx, in.Job, plan.Status)
 	case protocol.Collect:
@@ -54,6 +54,12 @@ func (c *Controller) act(ctx context.Context, s *scope, in protocol.Input, plan 
 	}
 	o.At = c.clock.Now()
 	return o
+}
+
+func withStatus(job *trainerv1.TrainJob, status trainerv1.TrainJobStatus) *trainerv1.TrainJob {
+	changed := *job
+	changed.Status = status
+	return &changed
 }
 
 // onWorker makes calls to a worker, once this reconcile has a slot there.

@@ -6,6 +6,7 @@ package dispatch
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,13 +17,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	mcreconcile "sigs.k8s.io/multicluster-runtime/pkg/reconcile"
 
+	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/clusters"
 	"github.com/trainyard-dev/trainyard/hub/internal/protocol"
 	"github.com/trainyard-dev/trainyard/hub/internal/queue"
+	"github.com/trainyard-dev/trainyard/hub/placement"
+	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/patches"
 	"github.com/trainyard-dev/trainyard/internal/queueing"
 	"github.com/trainyard-dev/trainyard/internal/render"
 	"github.com/trainyard-dev/trainyard/internal/requeue"
+	"github.com/trainyard-dev/trainyard/internal/settings"
 	"github.com/trainyard-dev/trainyard/internal/status"
 	"github.com/trainyard-dev/trainyard/internal/watch"
 )
@@ -36,6 +42,7 @@ type Controller struct {
 	Kueue    queueing.Kueue
 	// FenceMargin is added to the wait for a lost worker to have stopped its pods.
 	FenceMargin time.Duration
+	Policy      placement.Policy
 
 	clock  clock.PassiveClock
 	fleet  fleet
@@ -89,6 +96,7 @@ func (c *Controller) Reconcile(ctx context.Context, request mcreconcile.Request)
 		return reconcile.Result{}, err
 	}
 	defer s.leaveSlots()
+	s.retry = errors.Join(s.retry, c.followSuspend(ctx, in.Job))
 	for {
 		plan := protocol.Decide(in)
 		c.queue.Book(key, in.Job, s.needs, plan.Booking)
@@ -97,6 +105,20 @@ func (c *Controller) Reconcile(ctx context.Context, request mcreconcile.Request)
 		}
 		in = in.After(plan, c.act(ctx, s, in, plan))
 	}
+}
+
+// followSuspend takes a job out of the hub's Kueue while it has the annotation. Its user may not
+// write the Workload, and this gives them no more than stopping their own job.
+func (c *Controller) followSuspend(ctx context.Context, job *trainerv1.TrainJob) error {
+	if job == nil || lifecycle.Finished(job) || !slices.ContainsFunc(job.Spec.RuntimePatches, patches.IsKueue) {
+		return nil
+	}
+	admission, err := c.Kueue.Observe(ctx, job)
+	if err != nil {
+		return err
+	}
+	suspend, _ := settings.Bool(job.Annotations[api.AnnotationSuspend])
+	return admission.Hold(ctx, c.Client, suspend)
 }
 
 // Check fails if no reconcile has ended for this long, or a watch has been broken.

@@ -98,6 +98,9 @@ func (c *Controller) observe(ctx context.Context, key client.ObjectKey) (protoco
 	}
 	if in.Info.Policy = lifecycle.PolicyOf(job, s.runtime); own && !lifecycle.Finished(job) {
 		in.Info = c.observeUnfinished(ctx, s, job, in.Info)
+		for _, found := range in.Copies {
+			in.Info.Wanted = in.Info.Wanted || lifecycle.ExecutionOf(found.TrainJob).Stuck != "" && c.queue.Wanted(found.Cluster)
+		}
 		for i, m := range s.members {
 			if !lifecycle.IsPlaced(job) && slices.ContainsFunc(in.Copies, func(found protocol.Copy) bool { return found.Cluster == m.Name() }) {
 				in.Workers[i].Excluded = c.queue.Excludes(ctx, m.Object, job, in.Info.Settings.Selector)
@@ -118,7 +121,8 @@ func (c *Controller) observeUnfinished(ctx context.Context, s *scope, job *train
 	if info.Settings, err = settings.Of(job, s.runtime); err != nil && info.Obstacle == nil {
 		info.Obstacle = lifecycle.Blocked(lifecycle.Pending(api.ReasonWaitingForCluster, err.Error()))
 	}
-	if info.GracePeriod = s.needs.GracePeriod; lifecycle.IsPlaced(job) {
+	info.Scheduling, s.retry = c.queue.Scheduling(ctx, job, s.needs)
+	if info.GracePeriod, info.Gated = s.needs.GracePeriod, s.needs.Gated; lifecycle.IsPlaced(job) {
 		info.LastRenewal = c.fleet.LastRenewal(job.Status.Placement.ClusterID)
 	}
 	// A job that runs is Kueue's to stop. Any other starts only once admitted, whatever its spec says.
@@ -127,7 +131,7 @@ func (c *Controller) observeUnfinished(ctx context.Context, s *scope, job *train
 	}
 	// Trouble with Kueue's API must not keep pods running, nor let a queued job start.
 	admission, err := c.Kueue.Observe(ctx, job)
-	admission.Installed, s.retry = admission.Installed || err != nil, err
+	admission.Installed, s.retry = admission.Installed || err != nil, errors.Join(s.retry, err)
 	if lifecycle.IsSuspended(job) || !admission.Admitted(job) {
 		info.Suspension, info.KeepsClock = admission.WhySuspended(job), admission.KeepsClock()
 	}
@@ -146,6 +150,7 @@ func workerOf(m *clusters.Member) protocol.Worker {
 	return protocol.Worker{
 		Name: m.Name(), ID: m.Identity, Reachable: m.Connection != nil, NotReady: m.NotReady(),
 		Closed: m.Object.Scheduling() != yardv1.SchedulingOpen, Draining: m.Object.Spec.Drain, Forced: m.Forced(),
+		Autoscales: len(m.Object.Spec.AutoscaleTo) > 0, Revised: m.Report != nil && m.Report.Revision >= 1,
 		LastHeard: m.LastHeard, LostAfter: m.LostAfter(), StartTimeout: m.StartTimeout(),
 	}
 }

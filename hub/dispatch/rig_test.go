@@ -21,6 +21,7 @@ import (
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/clusters"
 	"github.com/trainyard-dev/trainyard/hub/internal/queue"
+	"github.com/trainyard-dev/trainyard/hub/placement"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/queueing"
 	"github.com/trainyard-dev/trainyard/internal/render"
@@ -77,7 +78,7 @@ func (r *rig) start(hub client.Client, kueue queueing.Kueue) {
 		Client: hub, Live: hub, propagatedCache: hub, Renderer: renderer, Fleet: &clusters.Fleet{Hub: "hub"}, Kueue: kueue,
 		clock: r.clock, fleet: r, status: &status.Writer{Client: hub, Events: status.Events{&record.FakeRecorder{}}},
 		// The warm-up would wait for the jobs of other tests.
-		queue: queue.New(client.NewNamespacedClient(hub, metav1.NamespaceSystem), kueue, func(job client.ObjectKey) { r.woken <- job }),
+		queue: queue.New(client.NewNamespacedClient(hub, metav1.NamespaceSystem), kueue, placement.Policy{}, func(job client.ObjectKey) { r.woken <- job }),
 	}
 	r.c.queue.Open(r.t.Context(), r.Members)
 	for _, m := range r.members {

@@ -39,7 +39,7 @@ func (c *Controller) Setup(ctx context.Context, mgr mcmanager.Manager) (err erro
 	if c.status, err = status.NewWriter(ctx, local, c.Client, api.HubName); err != nil {
 		return err
 	}
-	c.clock, c.fleet, c.queue = clock.RealClock{}, connectedFleet{c.Fleet}, queue.New(c.Client, c.Kueue, c.wake)
+	c.clock, c.fleet, c.queue = clock.RealClock{}, connectedFleet{c.Fleet}, queue.New(c.Client, c.Kueue, c.Policy, c.wake)
 	c.Kueue.WakeJobs(c.Client, c.wake)
 	c.Fleet.OnChange(c.queue.SetWorker)
 	c.Fleet.OnChange(func(before, after *clusters.Member) { c.wakeJobsOn(ctx, before, after) })
@@ -50,6 +50,7 @@ func (c *Controller) Setup(ctx context.Context, mgr mcmanager.Manager) (err erro
 		recovery.OnChange(ctx, local.GetCache(), func() { c.wakeAll(ctx) }),
 		watch.OnChange(ctx, local.GetCache(), &corev1.Namespace{}, func(namespace *corev1.Namespace) { c.wakeUnfinished(ctx, namespace.Name) }),
 		c.queue.WatchPriorities(ctx, local.GetCache()),
+		local.Add(manager.RunnableFunc(c.queue.KeepTime)),
 		local.Add(manager.RunnableFunc(func(ctx context.Context) error {
 			if c.Fleet.Loaded(ctx) == nil {
 				c.queue.Open(ctx, c.Fleet.Members)

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/trainyard-dev/trainyard/api"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 )
 
@@ -24,17 +24,36 @@ type Cluster struct {
 	namespaceSelector labels.Selector
 	defaultQueue      string
 	ceiling           amounts
+	preference        int32
 
 	namespaces        sets.Set[string]
 	createsNamespaces bool
 	counted           sets.Set[string]
 	kueue             bool
 	queues            map[queueKey]*yardv1.Queue
+	packs             bool
+
+	runtimeClasses map[string]yardv1.RuntimeClass
+	priorities     map[string]int32
+	policies       map[string]*yardv1.NamespacePolicy
+	// rejecting is true if its nodes keep rejecting the pods of any namespace.
+	rejecting bool
+	// admissions keeps the answers of admitted.
+	admissions sync.Map
+
 	// omitted tells whether the report may have left a node label out.
 	omitted  func(label string) bool
 	capacity amounts
-	// empty is the cluster's nodes with nothing on them, and reported as they are now.
-	empty, reported nodes
+	// The cluster's nodes: with nothing on them, with only the pods that never end, and as they are now.
+	empty, eventual, reported nodes
+	// reportedTiers are by rising priority.
+	reportedTiers []tier
+}
+
+// tier is the nodes as a pod of some priority finds them, having preempted all that it may.
+type tier struct {
+	priority int32
+	nodes    nodes
 }
 
 type queueKey struct{ namespace, name string }
@@ -42,7 +61,8 @@ type queueKey struct{ namespace, name string }
 // NewCluster describes a worker. NotReady is the reason why it is not Ready, or empty.
 func NewCluster(object *yardv1.WorkerCluster, notReady string, room *yardv1.Room) *Cluster {
 	c := &Cluster{
-		name: object.Name, labels: labels.Merge(object.Labels, labels.Set{api.LabelClusterName: object.Name}),
+		name: object.Name, labels: object.SelectorLabels(), preference: object.Spec.Preference, packs: room.PacksPods,
+		runtimeClasses: map[string]yardv1.RuntimeClass{}, priorities: map[string]int32{}, policies: map[string]*yardv1.NamespacePolicy{},
 		namespaceSelector: labels.Everything(), defaultQueue: object.Spec.DefaultQueue, ceiling: amountsOf(object.Spec.AutoscaleTo),
 		namespaces: sets.New(room.Namespaces...), createsNamespaces: room.NewNamespaceLabels != nil, counted: sets.New(room.Counted...),
 		kueue: room.Kueue, queues: map[queueKey]*yardv1.Queue{}, omitted: omittedBy(room), capacity: amounts{},
@@ -67,21 +87,61 @@ func NewCluster(object *yardv1.WorkerCluster, notReady string, room *yardv1.Room
 	for i := range room.Queues {
 		c.queues[queueKey{room.Queues[i].Namespace, room.Queues[i].Name}] = &room.Queues[i]
 	}
-	for _, reported := range room.NodeShapes {
-		s := &shape{reported.Labels, reported.Taints}
-		whole := nodeGroup{s, amountsOf(reported.Allocatable), 0}
-		for _, free := range reported.Free {
-			if free.Nodes > 0 {
-				c.reported = append(c.reported, nodeGroup{s, amountsOf(free.Resources), int64(free.Nodes)})
-				whole.count += int64(free.Nodes)
-			}
-		}
-		c.empty = append(c.empty, whole)
-		for name, amount := range whole.free {
-			c.capacity.add(name, amount, whole.count)
-		}
+	for _, class := range room.RuntimeClasses {
+		c.runtimeClasses[class.Name] = class
+	}
+	for _, class := range room.PriorityClasses {
+		c.priorities[class.Name] = class.Value
+	}
+	for i := range room.Policies {
+		c.policies[room.Policies[i].Namespace], c.rejecting = &room.Policies[i], c.rejecting || room.Policies[i].Rejection != ""
+	}
+	c.reportedTiers = tiersOf(room)
+	for i := range room.NodeShapes {
+		c.addNodes(&room.NodeShapes[i])
 	}
 	return c
+}
+
+func tiersOf(room *yardv1.Room) (tiers []tier) {
+	priorities := sets.New[int32]()
+	for _, shape := range room.NodeShapes {
+		for _, group := range shape.Free {
+			for _, preempted := range group.Preempted {
+				priorities.Insert(preempted.Priority)
+			}
+		}
+	}
+	for _, priority := range sets.List(priorities)[:min(len(priorities), yardv1.MaxPriorities)] {
+		tiers = append(tiers, tier{priority: priority})
+	}
+	return tiers
+}
+
+func (c *Cluster) addNodes(reported *yardv1.NodeShape) {
+	plain := &shape{reported.Labels, reported.Taints, amountsOf(reported.Allocatable)}
+	whole := nodeGroup{plain, plain.eventual, 0}
+	for _, free := range reported.Free {
+		if free.Nodes <= 0 {
+			continue
+		}
+		group := nodeGroup{plain, amountsOf(free.Resources), int64(free.Nodes)}
+		if len(free.Eventual) > 0 {
+			group.shape = &shape{reported.Labels, reported.Taints, amountsOf(free.Eventual)}
+		}
+		whole.count += group.count
+		c.reported, c.eventual = append(c.reported, group), append(c.eventual, nodeGroup{group.shape, group.shape.eventual, group.count})
+		for i, t := range c.reportedTiers {
+			if j := slices.IndexFunc(free.Preempted, func(p yardv1.Preempted) bool { return p.Priority == t.priority }); j >= 0 {
+				group.free = amountsOf(free.Preempted[j].Resources)
+			}
+			c.reportedTiers[i].nodes = append(t.nodes, group)
+		}
+	}
+	c.empty = append(c.empty, whole)
+	for name, amount := range whole.free {
+		c.capacity.add(name, amount, whole.count)
+	}
 }
 
 func omittedBy(room *yardv1.Room) func(label string) bool {
@@ -110,61 +170,13 @@ func (c *Cluster) queueOf(namespace, named string) (string, *yardv1.Queue) {
 	return "", nil
 }
 
-// View is a cluster less the jobs that are on their way to its nodes.
-type View struct {
-	*Cluster
-	nodes nodes
-	// free and quota go below zero when more is on its way than there is room for.
-	free  amounts
-	quota map[string]amounts
-	jobs  int
-}
-
-// NewView returns the cluster as reported.
-func NewView(c *Cluster) *View {
-	v := &View{Cluster: c, nodes: slices.Clone(c.reported), free: amounts{}, quota: map[string]amounts{}}
-	for _, group := range c.reported {
-		for name, amount := range group.free {
-			v.free.add(name, amount, group.count)
-		}
-	}
-	for queue := range maps.Values(c.queues) {
-		if v.quota[queue.ClusterQueue] == nil {
-			v.quota[queue.ClusterQueue] = amountsOf(queue.Free)
-		}
-	}
-	return v
-}
-
-// Load is what a job puts on its cluster.
-type Load struct {
-	Demand    *Demand
-	Namespace string
-	// Queue is the LocalQueue that the job names, if any.
-	Queue string
-}
-
-// Take subtracts a number of jobs that the report does not show yet.
-func (v *View) Take(load Load, jobs int64) {
-	_, queue := v.queueOf(load.Namespace, load.Queue)
-	for _, n := range load.Demand.total {
-		v.free.add(n.name, n.amount, -jobs)
-		if queue != nil {
-			if _, limited := v.quota[queue.ClusterQueue][n.name]; limited {
-				v.quota[queue.ClusterQueue].add(n.name, n.amount, -jobs)
-			}
-		}
-	}
-	for i := range load.Demand.sets {
-		set := &load.Demand.sets[i]
-		v.nodes, _ = v.nodes.take(set, set.count*jobs, v.filter(queue))
-	}
-}
+// Name returns the cluster's name.
+func (c *Cluster) Name() string { return c.name }
 
 func (c *Cluster) filter(queue *yardv1.Queue) nodeFilter {
 	var added []corev1.Toleration
 	if queue != nil {
 		added = queue.Tolerations
 	}
-	return nodeFilter{c.omitted, added}
+	return nodeFilter{c.omitted, added, c.packs}
 }

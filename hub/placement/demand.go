@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -80,6 +79,14 @@ type Pods struct {
 	NodeSelector map[string]string
 	Affinity     *corev1.NodeSelector
 	Tolerations  []corev1.Toleration
+	// Unpacked is true if no worker steers the pods onto partly used nodes.
+	Unpacked bool
+
+	// The rest is what each worker resolves for itself.
+	RuntimeClass, PriorityClass string
+	ClaimTemplates              []string
+	// Unrequested counts, for each resource that a LimitRange can default, the containers that ask for none.
+	Unrequested map[corev1.ResourceName]int64
 }
 
 // podSet is Pods in the form that is quick to match.
@@ -89,11 +96,16 @@ type podSet struct {
 	tolerations []corev1.Toleration
 	// terms are alternatives, each a list of requirements that must all hold.
 	terms [][]labels.Requirement
+	// packed is true if a worker that packs pods would put these on the fullest node.
+	packed bool
 }
 
 // Demand is the pods that a job needs at one time. Equal demands are mostly one object.
 type Demand struct {
-	key   string
+	key string
+	// pods are what it was made from.
+	pods  []Pods
+	gpus  int64
 	sets  []podSet
 	total []need
 	// scarce is the resource by which clusters are compared for this job.
@@ -107,15 +119,38 @@ var demands = lru.New(1024)
 func DemandOf(spec *jobset.JobSetSpec) *Demand {
 	var all []Pods
 	for _, job := range jobsets.Main(spec) {
-		pod := &job.Template.Spec.Template.Spec
-		pods := Pods{Count: int64(jobsets.Pods(job)), Requests: jobsets.Requests(pod), NodeSelector: pod.NodeSelector, Tolerations: pod.Tolerations}
-		if pod.Affinity != nil && pod.Affinity.NodeAffinity != nil {
-			pods.Affinity = pod.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
-		}
-		all = append(all, pods)
+		all = append(all, podsLike(&job.Template.Spec.Template.Spec, int64(jobsets.Pods(job))))
 	}
 	return NewDemand(all...)
 }
+
+func podsLike(pod *corev1.PodSpec, count int64) Pods {
+	pods := Pods{
+		Count: count, Requests: jobsets.Requests(pod), NodeSelector: pod.NodeSelector, Tolerations: pod.Tolerations,
+		Unpacked: jobsets.ChoosesNeighbours(pod), RuntimeClass: ptr.Deref(pod.RuntimeClassName, ""), PriorityClass: pod.PriorityClassName,
+		Unrequested: map[corev1.ResourceName]int64{},
+	}
+	if pod.Affinity != nil && pod.Affinity.NodeAffinity != nil {
+		pods.Affinity = pod.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	}
+	for _, claim := range pod.ResourceClaims[:min(len(pod.ResourceClaims), maxRules)] {
+		if claim.ResourceClaimTemplateName != nil {
+			pods.ClaimTemplates = append(pods.ClaimTemplates, *claim.ResourceClaimTemplateName)
+		}
+	}
+	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage} {
+		for i := range pod.Containers {
+			_, requested := pod.Containers[i].Resources.Requests[name]
+			if _, limited := pod.Containers[i].Resources.Limits[name]; !requested && !limited {
+				pods.Unrequested[name]++
+			}
+		}
+	}
+	return pods
+}
+
+// GPUs returns how many all the pods ask for.
+func (d *Demand) GPUs() int64 { return d.gpus }
 
 // NewDemand returns the demand of pods that run side by side.
 func NewDemand(all ...Pods) *Demand {
@@ -128,18 +163,18 @@ func NewDemand(all ...Pods) *Demand {
 	}
 	d := &Demand{key: key, scarce: corev1.ResourceCPU}
 	var total corev1.ResourceList
-	var descriptions []string
 	for _, pods := range all {
 		if pods.Count <= 0 {
 			continue
 		}
 		pods = simplified(pods)
 		requests := resources.Add(corev1.ResourceList{corev1.ResourcePods: resource.MustParse("1")}, pods.Requests, 1)
-		d.sets = append(d.sets, podSet{pods.Count, needsOf(requests), pods.Tolerations, termsOf(pods)})
+		// kube-scheduler also spreads the pods of one Service, so it is known to pack only a lone pod.
+		packed := len(all) == 1 && pods.Count == 1 && !pods.Unpacked && jobsets.Small(resources.GPUs(requests))
+		d.pods, d.sets = append(d.pods, pods), append(d.sets, podSet{pods.Count, needsOf(requests), pods.Tolerations, termsOf(pods), packed})
 		total = resources.Add(total, requests, pods.Count)
-		descriptions = append(descriptions, describe(pods))
 	}
-	d.total, d.description = needsOf(total), text.Line(text.List(descriptions, 3), maxReason)
+	d.total, d.gpus, d.description = needsOf(total), resources.GPUs(total), text.Line(describe(d.pods), maxReason)
 	if i := slices.IndexFunc(d.total, func(n need) bool { return resources.IsGPU(n.name) }); i >= 0 {
 		d.scarce = d.total[i].name
 	} else if i := slices.IndexFunc(d.total, func(n need) bool { return isExtended(n.name) }); i >= 0 {
@@ -177,18 +212,6 @@ func simplified(pods Pods) Pods {
 }
 
 func isExtended(name corev1.ResourceName) bool { return strings.Contains(string(name), "/") }
-
-func describe(pods Pods) string {
-	var each []string
-	for _, n := range needsOf(pods.Requests) {
-		quantity := pods.Requests[n.name]
-		each = append(each, fmt.Sprintf("%s=%s", n.name, quantity.String()))
-	}
-	if len(each) == 0 {
-		return text.Count(int(pods.Count), "pod")
-	}
-	return text.Count(int(pods.Count), "pod") + " of " + strings.Join(each, " ")
-}
 
 var operators = map[corev1.NodeSelectorOperator]selection.Operator{
 	corev1.NodeSelectorOpIn: selection.In, corev1.NodeSelectorOpNotIn: selection.NotIn,

@@ -6,11 +6,15 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/trainyard-dev/trainyard/internal/resources"
 )
 
 type shape struct {
 	labels labels.Set
 	taints []corev1.Taint
+	// eventual is what a node has free once its jobs have ended.
+	eventual amounts
 }
 
 // nodeGroup is a number of nodes of one shape, each with the same room. Its map is never changed,
@@ -27,6 +31,8 @@ type nodes []nodeGroup
 type nodeFilter struct {
 	omitted     func(label string) bool
 	tolerations []corev1.Toleration
+	// packs is true if the worker steers small pods.
+	packs bool
 }
 
 func (f nodeFilter) allows(set *podSet, group *nodeGroup) bool {
@@ -75,9 +81,9 @@ func (ns nodes) match(d *Demand, filter nodeFilter) bool {
 	return true
 }
 
-// take places pods on the emptiest nodes first, and returns how many found none. That is what
-// kube-scheduler does by default, and it leaves the least room for large pods, so a guess that is
-// wrong makes a job wait on the hub, not on a worker.
+// take places pods as the worker will, and returns how many found no node. Unless they are packed,
+// kube-scheduler takes the emptiest nodes first. That leaves the least room for large pods, so a
+// guess that is wrong makes a job wait on the hub, not on a worker.
 func (ns nodes) take(set *podSet, pods int64, filter nodeFilter) (_ nodes, unplaced int64) {
 	allowed := map[*shape]bool{}
 	for i := range ns {
@@ -85,12 +91,13 @@ func (ns nodes) take(set *podSet, pods int64, filter nodeFilter) (_ nodes, unpla
 			allowed[ns[i].shape] = filter.allows(set, &ns[i])
 		}
 	}
+	packed := set.packed && filter.packs
 	for pods > 0 {
 		best, bestSlots, candidates := -1, int64(0), int64(0)
 		for i := range ns {
 			if slots := set.slots(ns[i].free); slots > 0 && allowed[ns[i].shape] {
 				candidates += ns[i].count
-				if slots > bestSlots {
+				if best < 0 || !packed && slots > bestSlots || packed && ns[i].free.gpus() < ns[best].free.gpus() {
 					best, bestSlots = i, slots
 				}
 			}
@@ -100,6 +107,9 @@ func (ns nodes) take(set *podSet, pods int64, filter nodeFilter) (_ nodes, unpla
 		}
 		// With far more pods than nodes, each node gets its share in one step.
 		each := min(bestSlots, max(1, pods/candidates))
+		if packed {
+			each = min(bestSlots, pods)
+		}
 		taken := nodeGroup{ns[best].shape, maps.Clone(ns[best].free), min(ns[best].count, pods/each)}
 		for _, n := range set.needs {
 			taken.free[n.name] -= n.amount * each
@@ -115,4 +125,13 @@ func (ns nodes) take(set *podSet, pods int64, filter nodeFilter) (_ nodes, unpla
 		}
 	}
 	return ns, pods
+}
+
+func (a amounts) gpus() (gpus int64) {
+	for name, amount := range a {
+		if resources.IsGPU(name) {
+			gpus += amount
+		}
+	}
+	return gpus
 }

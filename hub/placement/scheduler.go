@@ -1,10 +1,9 @@
 package placement
 
 import (
-	"container/heap"
-	"maps"
 	"slices"
 	"sync"
+	"time"
 	"unique"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -26,6 +25,15 @@ type Scheduler struct {
 	placed  map[types.NamespacedName]*booking
 	waiting map[types.NamespacedName]*waitingJob
 	lines   map[string]*line
+
+	policy Policy
+	now    time.Time
+	// gpus counts what each namespace has been booked or offered.
+	gpus map[string]int64
+	// served is when each waiting namespace last had a job started for its age.
+	served   map[string]time.Time
+	reserved reservation
+	holder   holder
 }
 
 // Outcome is the answer to Seek. Both fields are empty until the scheduler opens.
@@ -42,12 +50,15 @@ type Answer struct {
 	Refusals []trainerv1.Refusal
 	// Omitted counts the clusters whose refusals did not fit.
 	Omitted int32
+	// HeldOn is the cluster where other jobs are being kept out for this one.
+	HeldOn string
 }
 
-// NewScheduler returns a scheduler that makes no offer until Open. Wake must not block.
+// NewScheduler returns a scheduler that makes no offer until Open, and holds no room until SetPolicy.
+// Wake must not block.
 func NewScheduler(wake func(types.NamespacedName)) *Scheduler {
 	return &Scheduler{
-		wake: wake, ledgers: map[string]*ledger{}, lines: map[string]*line{},
+		wake: wake, ledgers: map[string]*ledger{}, lines: map[string]*line{}, gpus: map[string]int64{}, served: map[string]time.Time{},
 		placed: map[types.NamespacedName]*booking{}, waiting: map[types.NamespacedName]*waitingJob{},
 	}
 }
@@ -58,6 +69,35 @@ func (s *Scheduler) Open() {
 	defer s.mu.Unlock()
 	s.open = true
 	s.serveAll()
+}
+
+// SetPolicy says when to hold room.
+func (s *Scheduler) SetPolicy(policy Policy) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.policy = policy
+	s.serveAll()
+}
+
+// Advance sets the time. That starts no job: it only decides who is overdue when room or a job comes.
+func (s *Scheduler) Advance(now time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.now = now
+}
+
+// Wanted tells whether a waiting job lacks only room on this cluster.
+func (s *Scheduler) Wanted(cluster string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if ledger := s.ledger(cluster); ledger.cluster != nil {
+		for _, l := range s.lines {
+			if answer := ledger.view().judge(l.request); answer == full || answer == quotaFull {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // SetCluster adds or replaces a cluster, or with nil removes it.
@@ -81,31 +121,37 @@ func (s *Scheduler) Seek(job types.NamespacedName, rank Rank, r *Request) Outcom
 
 // Ask asks for a cluster. Asking again with an equal request keeps the job's offer or its place.
 func (s *Scheduler) Ask(job types.NamespacedName, rank Rank, r *Request) Answer {
-	class := unique.Make(classOf(r)).Value()
+	class := unique.Make(classOf(r, rank.Priority)).Value()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	me := s.waiting[job]
 	if me == nil || me.class != class || me.rank != rank || me.offer != nil && !s.stillAdmits(me.offer.cluster, r) {
 		freed := s.withdraw(job)
-		me = &waitingJob{job: job, rank: rank, class: class}
+		me = &waitingJob{job: job, rank: rank, since: r.Since, class: class}
 		s.waiting[job] = me
 		l, known := s.lines[class]
 		if !known {
-			l = &line{class: class, request: r}
+			l = &line{class: class, request: r, priority: rank.Priority}
 			s.lines[class] = l
 		}
-		heap.Push(l, me)
-		// No line that was already there fits, unless room was just freed.
-		if freed {
+		if l.waiting = insertSorted(l.waiting, me, compareJobs); freed {
 			s.serveAll()
-		} else if !known {
-			s.serve([]*line{l}, job)
+		} else if l.waiting[0] == me {
+			s.serveNew(l, job)
 		}
 	}
 	if me.offer != nil {
 		return Answer{Outcome: Outcome{Cluster: me.offer.cluster}}
 	}
-	return s.lines[class].why
+	l := s.lines[class]
+	answer := l.why
+	if l.whyHeld.Why != "" && l.indexOf(me) < told {
+		answer = l.whyHeld
+	}
+	if s.holder.job == job {
+		answer.HeldOn = s.holder.cluster
+	}
+	return answer
 }
 
 // WakeWaiting wakes every job that is in a line or has an offer, so that it asks again.
@@ -132,7 +178,7 @@ func (s *Scheduler) Book(job types.NamespacedName, cluster string, copyUID types
 		s.ledger(cluster).identify(me.offer, id)
 	} else {
 		s.placed[job] = &booking{cluster: cluster, load: load, copyID: id}
-		s.ledger(cluster).add(s.placed[job])
+		s.add(s.placed[job])
 	}
 	if freed {
 		s.serveAll()
@@ -156,7 +202,7 @@ func (s *Scheduler) release(job types.NamespacedName, release func(types.Namespa
 func (s *Scheduler) unbook(job types.NamespacedName) (freed bool) {
 	b := s.placed[job]
 	delete(s.placed, job)
-	return b != nil && s.ledger(b.cluster).remove(b)
+	return b != nil && s.remove(b)
 }
 
 func (s *Scheduler) withdraw(job types.NamespacedName) (freed bool) {
@@ -166,18 +212,37 @@ func (s *Scheduler) withdraw(job types.NamespacedName) (freed bool) {
 	}
 	delete(s.waiting, job)
 	if me.offer != nil {
-		return s.ledger(me.offer.cluster).remove(me.offer)
+		return s.remove(me.offer)
 	}
-	s.leaveLine(s.lines[me.class], me.index)
-	return false
+	l := s.lines[me.class]
+	index := l.indexOf(me)
+	freed = l == s.reserved.line && index == 0
+	s.leaveLine(l, index)
+	return freed
 }
 
-func (s *Scheduler) leaveLine(l *line, index int) *waitingJob {
-	left := heap.Remove(l, index).(*waitingJob)
-	if l.Len() == 0 {
-		delete(s.lines, l.class)
+func (s *Scheduler) leaveLine(l *line, index int) {
+	if l.waiting = slices.Delete(l.waiting, index, index+1); l == s.reserved.line && index == 0 {
+		s.reserved = reservation{}
 	}
-	return left
+	if len(l.waiting) == 0 {
+		delete(s.lines, l.class)
+	} else if l.whyHeld.Why != "" && index < told && len(l.waiting) >= told {
+		s.wake(l.waiting[told-1].job)
+	}
+}
+
+func (s *Scheduler) add(b *booking) {
+	s.gpus[b.load.Namespace] += b.load.Demand.gpus
+	s.ledger(b.cluster).add(b)
+}
+
+// remove tells whether that made room.
+func (s *Scheduler) remove(b *booking) bool {
+	if s.gpus[b.load.Namespace] -= b.load.Demand.gpus; s.gpus[b.load.Namespace] == 0 {
+		delete(s.gpus, b.load.Namespace)
+	}
+	return s.ledger(b.cluster).remove(b)
 }
 
 func (s *Scheduler) stillAdmits(cluster string, r *Request) bool {
@@ -187,49 +252,6 @@ func (s *Scheduler) stillAdmits(cluster string, r *Request) bool {
 	}
 	answer, _ := c.admits(r)
 	return answer == hasRoom
-}
-
-func (s *Scheduler) serveAll() {
-	s.serve(slices.SortedFunc(maps.Values(s.lines), compareLines), types.NamespacedName{})
-}
-
-// serve makes offers in order of rank until no line's first job fits. Caller needs no waking.
-func (s *Scheduler) serve(lines []*line, caller types.NamespacedName) {
-	if !s.open || len(lines) == 0 {
-		return
-	}
-	wake := func(job types.NamespacedName) {
-		if job != caller {
-			s.wake(job)
-		}
-	}
-	views := make([]*View, len(s.names))
-	for i, name := range s.names {
-		views[i] = s.ledgers[name].view()
-	}
-	for len(lines) > 0 {
-		l := lines[0]
-		lines = lines[1:]
-		chosen := Choose(views, l.request)
-		if chosen == nil {
-			if why := explain(views, l.request); why.Why != l.why.Why {
-				l.why = why
-				for _, waiting := range l.waiting {
-					wake(waiting.job)
-				}
-			}
-			continue
-		}
-		first := s.leaveLine(l, 0)
-		first.offer = &booking{cluster: chosen.name, load: l.request.Load}
-		s.ledgers[chosen.name].add(first.offer)
-		chosen.jobs++
-		wake(first.job)
-		if l.Len() > 0 {
-			at, _ := slices.BinarySearchFunc(lines, l, compareLines)
-			lines = slices.Insert(lines, at, l)
-		}
-	}
 }
 
 func (s *Scheduler) ledger(name string) *ledger {

@@ -37,6 +37,16 @@ func checkAnnotations(annotations map[string]string, isCopy bool) field.ErrorLis
 	return errs
 }
 
+func checkRuntimeAnnotations(annotations map[string]string) field.ErrorList {
+	errs := checkAnnotations(annotations, false)
+	for _, key := range settings.Keys {
+		if _, set := annotations[key]; set && settings.OnlyOnJobs(key) {
+			errs = append(errs, field.Forbidden(field.NewPath("metadata", "annotations").Key(key), "applies only to a job; remove it"))
+		}
+	}
+	return errs
+}
+
 // looksLikeOurs also catches a known name under a near miss of the prefix, such as trainyard.io/.
 func looksLikeOurs(key string) bool {
 	prefix, name, _ := strings.Cut(strings.ToLower(key), "/")

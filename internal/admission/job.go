@@ -58,7 +58,8 @@ func (v *jobValidator) ValidateCreate(ctx context.Context, job *trainerv1.TrainJ
 		return nil, refusal(job, errs)
 	}
 	warnings = append(warnings, more...)
-	warnings = slices.Concat(warnings, warnOfDeprecation(runtime), warnOfReplicas(runtime), warnOfUncountedNodes(job, runtime))
+	warnings = slices.Concat(warnings, warnOfDeprecation(runtime), warnOfReplicas(runtime), warnOfUncountedNodes(job, runtime),
+		warnOfClaims(job, runtime, &objects.JobSet.Spec))
 	warnings = append(warnings, warnOfLifecycle(job, runtime)...)
 	warnings = append(warnings, v.warnOfSecretsLeftBehind(ctx, job, objects.References())...)
 	return warnings, refusal(job, checkName(job.Name, &objects.JobSet.Spec))

@@ -29,12 +29,12 @@ func newRuntimeValidator[T client.Object](view func(T) *trainerv1.TrainingRuntim
 
 func (v runtimeValidator[T]) ValidateCreate(ctx context.Context, object T) (admission.Warnings, error) {
 	runtime := v.view(object)
-	errs := slices.Concat(checkAnnotations(runtime.Annotations, false), checkRuntimeSpec(ctx, runtime))
+	errs := slices.Concat(checkRuntimeAnnotations(runtime.Annotations), checkRuntimeSpec(ctx, runtime))
 	return slices.Concat(warnOfDeprecation(runtime), warnOfReplicas(runtime), warnOfRunPolicy(runtime)), refusal(object, errs)
 }
 
 func (v runtimeValidator[T]) ValidateUpdate(ctx context.Context, old, object T) (warnings admission.Warnings, _ error) {
-	errs := checkAnnotations(changedAnnotations(old, object), false)
+	errs := checkRuntimeAnnotations(changedAnnotations(old, object))
 	if runtime := v.view(object); !equality.Semantic.DeepEqual(v.view(old).Spec, runtime.Spec) {
 		warnings, errs = append(warnOfReplicas(runtime), warnOfRunPolicy(runtime)...), append(errs, checkRuntimeSpec(ctx, runtime)...)
 	}

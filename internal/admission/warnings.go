@@ -19,6 +19,7 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/jobsets"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/queueing"
+	"github.com/trainyard-dev/trainyard/internal/resources"
 	"github.com/trainyard-dev/trainyard/internal/settings"
 	"github.com/trainyard-dev/trainyard/internal/text"
 )
@@ -60,7 +61,7 @@ func (v *jobValidator) warnOfIdleAnnotations(job *trainerv1.TrainJob, annotation
 	default:
 		return nil
 	}
-	for _, key := range []string{api.AnnotationClusterSelector, api.AnnotationReschedule} {
+	for _, key := range []string{api.AnnotationClusterSelector, api.AnnotationClusterPreference, api.AnnotationReschedule, api.AnnotationMove} {
 		if _, set := annotations[key]; set {
 			warnings = append(warnings, fmt.Sprintf("the annotation %s has no effect: %s", key, why))
 		}
@@ -95,6 +96,19 @@ func warnOfUncountedNodes(job *trainerv1.TrainJob, runtime *trainerv1.TrainingRu
 		return nil
 	}
 	return []string{"this cluster's Kueue will count the wrong quota for this MPI job; give the runtime numNodes: 1, and either runLauncherAsNode or the nodes' resources"}
+}
+
+// warnOfClaims is for torch, which counts only the GPUs among a container's resources.
+func warnOfClaims(job *trainerv1.TrainJob, runtime *trainerv1.TrainingRuntime, spec *jobset.JobSetSpec) []string {
+	if ptr.Deref(runtime.Spec.MLPolicy, upstream.MLPolicy{}).Torch == nil || ptr.Deref(job.Spec.Trainer, upstream.Trainer{}).NumProcPerNode != nil {
+		return nil
+	}
+	for _, step := range jobsets.Main(spec) {
+		if pod := &step.Template.Spec.Template.Spec; len(pod.ResourceClaims) > 0 && resources.GPUs(jobsets.Requests(pod)) == 0 {
+			return []string{"the pods get devices through resource claims, which torch's processes are not counted from; set spec.trainer.numProcPerNode to the GPUs of one pod"}
+		}
+	}
+	return nil
 }
 
 // warnOfLifecycle takes a nil runtime for one that is not known.

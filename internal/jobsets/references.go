@@ -4,15 +4,19 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 )
 
 // Kinds of object that a pod may refer to.
 const (
-	KindSecret         = "Secret"
-	KindConfigMap      = "ConfigMap"
-	KindServiceAccount = "ServiceAccount"
-	KindClaim          = "PersistentVolumeClaim"
+	KindSecret              = "Secret"
+	KindConfigMap           = "ConfigMap"
+	KindServiceAccount      = "ServiceAccount"
+	KindClaim               = "PersistentVolumeClaim"
+	KindDeviceClaim         = "ResourceClaim"
+	KindDeviceClaimTemplate = "ResourceClaimTemplate"
 )
 
 // Reference is an object in the job's namespace that its pods use.
@@ -24,6 +28,14 @@ type Reference struct {
 }
 
 func (r Reference) String() string { return r.Kind + " " + r.Name }
+
+// GroupVersionKind returns the object's full kind.
+func (r Reference) GroupVersionKind() schema.GroupVersionKind {
+	if r.Kind == KindDeviceClaim || r.Kind == KindDeviceClaimTemplate {
+		return resourcev1.SchemeGroupVersion.WithKind(r.Kind)
+	}
+	return corev1.SchemeGroupVersion.WithKind(r.Kind)
+}
 
 // MaxReferences bounds the objects that one job uses. Each costs a read while the job waits for it.
 const MaxReferences = 1000
@@ -54,6 +66,10 @@ func (refs *References) AddPod(pod *corev1.PodSpec) {
 	}
 	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
 		refs.addEnv(&container)
+	}
+	for _, claim := range pod.ResourceClaims {
+		refs.add(KindDeviceClaim, ptr.Deref(claim.ResourceClaimName, ""), nil)
+		refs.add(KindDeviceClaimTemplate, ptr.Deref(claim.ResourceClaimTemplateName, ""), nil)
 	}
 	for i := range pod.Volumes {
 		refs.addVolume(&pod.Volumes[i].VolumeSource)

@@ -2,6 +2,8 @@
 package pods
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +14,28 @@ import (
 // Ended tells whether a pod in this phase will never run again.
 func Ended(phase corev1.PodPhase) bool {
 	return phase == corev1.PodSucceeded || phase == corev1.PodFailed
+}
+
+// MayHaveRun tells whether any container of the pod may have started. A kubelet that ends a pod
+// gives even its waiting containers an exit code, but neither a start time nor an ID.
+func MayHaveRun(pod *corev1.Pod) bool {
+	started := func(c corev1.ContainerStatus) bool {
+		ended := cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated)
+		return c.ContainerID != "" || c.RestartCount > 0 || c.State.Running != nil || ended != nil && (!ended.StartedAt.IsZero() || ended.ContainerID != "")
+	}
+	if phase := pod.Status.Phase; phase == corev1.PodRunning || phase == corev1.PodSucceeded || phase == corev1.PodUnknown {
+		return true
+	}
+	// The control plane ends the pods of a node that has stopped saying what they do.
+	abandoned := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.DisruptionTarget && (c.Reason == "DeletionByPodGC" || c.Reason == "DeletionByTaintManager")
+	})
+	return abandoned && pod.Spec.NodeName != "" || slices.ContainsFunc(pod.Status.InitContainerStatuses, started) || slices.ContainsFunc(pod.Status.ContainerStatuses, started)
+}
+
+// Rejected tells whether a node failed the pod, for a reason of its own, before it started a container.
+func Rejected(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodFailed && pod.Status.Reason != "" && pod.Spec.NodeName != "" && !MayHaveRun(pod)
 }
 
 // OfJobSet tells whether the pod belongs to the JobSet with this UID, which may be empty for none.

@@ -2,6 +2,7 @@ package queueing
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 	"sigs.k8s.io/kueue/pkg/controller/constants"
 
@@ -16,6 +18,7 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/patches"
+	"github.com/trainyard-dev/trainyard/internal/settings"
 )
 
 // Admission is how this cluster's Kueue sees a job.
@@ -50,6 +53,11 @@ func (a Admission) KeepsClock() bool {
 	return meta.IsStatusConditionTrue(a.Workload.Status.Conditions, kueue.WorkloadQuotaReserved)
 }
 
+// Refused tells whether Kueue has looked at the job, and has no quota for it now.
+func (a Admission) Refused() bool {
+	return a.Workload != nil && a.active() && meta.IsStatusConditionFalse(a.Workload.Status.Conditions, kueue.WorkloadQuotaReserved)
+}
+
 func (a Admission) active() bool { return ptr.Deref(a.Workload.Spec.Active, true) }
 
 func eviction(workload *kueue.Workload) *metav1.Condition {
@@ -62,7 +70,9 @@ func eviction(workload *kueue.Workload) *metav1.Condition {
 // WhySuspended returns the state of a job whose spec.suspend is true, or that is not admitted.
 func (a Admission) WhySuspended(job *trainerv1.TrainJob) lifecycle.State {
 	queue, workload := Queue(job), a.Workload
-	switch {
+	switch suspended, _ := settings.Bool(job.Annotations[api.AnnotationSuspend]); {
+	case suspended && workload != nil:
+		return lifecycle.Suspended(api.ReasonSuspended, "the job is out of its queue until kubectl trainyard resume")
 	case workload == nil && queue == "":
 		return lifecycle.Suspended(api.ReasonSuspended, "the job is suspended; set spec.suspend to false to resume it")
 	case !a.Installed:
@@ -117,4 +127,27 @@ func explain(workload *kueue.Workload) string {
 		return ""
 	}
 	return ": " + strings.Join(causes, "; ")
+}
+
+// Hold takes a held job out of its queue, and puts back only what it took out. Kueue owns
+// spec.suspend, and would undo a change to that.
+func (a Admission) Hold(ctx context.Context, cluster client.Writer, held bool) error {
+	workload := a.Workload
+	if workload == nil {
+		return nil
+	}
+	changed := workload.DeepCopy()
+	switch {
+	case held && a.active():
+		metav1.SetMetaDataAnnotation(&changed.ObjectMeta, api.AnnotationDeactivated, "true")
+	case !held && workload.Annotations[api.AnnotationDeactivated] != "":
+		delete(changed.Annotations, api.AnnotationDeactivated)
+	default:
+		return nil
+	}
+	changed.Spec.Active = new(!held)
+	if err := cluster.Patch(ctx, changed, client.MergeFromWithOptions(workload, client.MergeFromWithOptimisticLock{})); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("setting the Workload's spec.active: %w", err)
+	}
+	return nil
 }

@@ -24,6 +24,7 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/jobsets"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/patches"
 )
 
 // construction guards the framework's globals: its feature gate and its last-built runtime.
@@ -76,6 +77,13 @@ func (r *Renderer) Render(ctx context.Context, job *trainerv1.TrainJob, rt *trai
 		return nil, lifecycle.Permanent(fmt.Errorf("the job cannot be built from its runtime: %w", err))
 	}
 	return objects, nil
+}
+
+// RenderPortable leaves out the flavor that the hub's Kueue chose, which describes no worker's nodes and does not travel.
+func (r *Renderer) RenderPortable(ctx context.Context, job *trainerv1.TrainJob, rt *trainerv1.TrainingRuntime) (*Objects, error) {
+	portable := *job
+	portable.Spec.RuntimePatches = patches.UserPatches(job)
+	return r.Render(ctx, &portable, rt)
 }
 
 func (r *Renderer) render(ctx context.Context, job *trainerv1.TrainJob, rt *trainerv1.TrainingRuntime, ca []byte) (_ *Objects, err error) {

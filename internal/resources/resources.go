@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 )
 
 // Add adds times of each amount to sum, and returns sum, which may be nil. Times may be negative.
@@ -47,8 +48,10 @@ func Least(a, b corev1.ResourceList) corev1.ResourceList {
 	return least
 }
 
-// IsGPU tells whether a resource is a GPU, whoever makes it.
-func IsGPU(name corev1.ResourceName) bool { return strings.HasSuffix(string(name), "/gpu") }
+// IsGPU tells whether a resource is a GPU, whoever makes it. It may stand for a DeviceClass.
+func IsGPU(name corev1.ResourceName) bool {
+	return strings.HasSuffix(string(name), "/gpu") || strings.HasPrefix(string(name), resourcev1.ResourceDeviceClassPrefix+"gpu.")
+}
 
 // GPUs sums the GPUs in a list.
 func GPUs(list corev1.ResourceList) (gpus int64) {

@@ -42,7 +42,7 @@ func Diagnose(job *trainerv1.TrainJob, e Evidence, stallTimeout time.Duration, a
 	if e.awaitsVerdict() && (was.Type == api.ConditionRunning || was.Type == api.ConditionPending) {
 		return was
 	}
-	for _, check := range []func() lifecycle.State{e.refusedJobs, e.refusedPods, e.stuckPod} {
+	for _, check := range []func() lifecycle.State{e.refusedJobs, e.refusedPods, e.stuckPod, e.rejectedPods} {
 		if state := check(); state.Type != "" {
 			return state
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/jobsets"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/pods"
+	"github.com/trainyard-dev/trainyard/internal/resources"
 )
 
 var (
@@ -82,6 +83,9 @@ func (e Evidence) stuckPod() lifecycle.State {
 			continue
 		}
 		if c := podCondition(pod, corev1.PodScheduled); c != nil && c.Status == corev1.ConditionFalse && c.Reason == corev1.PodReasonUnschedulable {
+			if pod.Status.NominatedNodeName != "" {
+				return lifecycle.Pending(api.ReasonStarting, fmt.Sprintf("pod %s waits for the pods that it preempted to stop", pod.Name))
+			}
 			return lifecycle.Pending(api.ReasonUnschedulable, fmt.Sprintf("pod %s cannot be scheduled: %s", pod.Name, c.Message))
 		}
 		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
@@ -96,6 +100,32 @@ func (e Evidence) stuckPod() lifecycle.State {
 		}
 	}
 	return lifecycle.State{}
+}
+
+// rejectedPods finds that no pod is left but those that their nodes turned away.
+func (e Evidence) rejectedPods() lifecycle.State {
+	if len(e.Pods) == 0 || slices.ContainsFunc(e.Pods, func(pod corev1.Pod) bool { return !pods.Rejected(&pod) }) {
+		return lifecycle.State{}
+	}
+	pod := &e.Pods[0]
+	return lifecycle.Pending(api.ReasonPodRejected, fmt.Sprintf("node %s rejected pod %s (%s): %s", pod.Spec.NodeName, pod.Name, pod.Status.Reason, pod.Status.Message))
+}
+
+// BlocksPods tells whether a state is that of a job with a pod that cannot start.
+func BlocksPods(state lifecycle.State) bool {
+	return state.Type == api.ConditionPending && slices.Contains([]string{
+		api.ReasonUnschedulable, api.ReasonPodCreationFailed, api.ReasonImagePullFailed, api.ReasonContainerConfigError,
+	}, state.Reason)
+}
+
+// HeldGPUs counts the GPUs of the pods that are on nodes.
+func HeldGPUs(all []corev1.Pod) (gpus int64) {
+	for i := range all {
+		if all[i].Spec.NodeName != "" && !pods.Ended(all[i].Status.Phase) {
+			gpus += resources.GPUs(resources.OfPod(&all[i].Spec))
+		}
+	}
+	return gpus
 }
 
 func (e Evidence) starting() lifecycle.State {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -30,6 +31,8 @@ func (c *Controller) act(ctx context.Context, job *trainerv1.TrainJob, seen *obs
 	switch p.jobSet {
 	case create:
 		err = c.createObjects(ctx, job, seen)
+	case check:
+		err = c.checkStart(ctx, job, seen)
 	case resume:
 		err = c.resume(ctx, job, seen)
 	case suspend:
@@ -38,7 +41,7 @@ func (c *Controller) act(ctx context.Context, job *trainerv1.TrainJob, seen *obs
 		err = c.releasePodGroups(ctx, job, seen.JobSet)
 	}
 	// A conflict on resuming is only our own stale read of the JobSet.
-	if err != nil && (p.jobSet == create || p.jobSet == resume && !apierrors.IsConflict(err)) {
+	if err != nil && (p.jobSet == create || p.jobSet == check || p.jobSet == resume && !apierrors.IsConflict(err)) {
 		p.state = keepRepeatedError(lifecycle.Current(job), lifecycle.StateAfter(err))
 		if _, explained := errors.AsType[*lifecycle.StateError](err); explained || p.state.Final() {
 			alarm.In(dependencyRecheck)
@@ -46,7 +49,7 @@ func (c *Controller) act(ctx context.Context, job *trainerv1.TrainJob, seen *obs
 		}
 	}
 	if p.held || !job.Status.Execution.Fenced {
-		err = errors.Join(err, c.holdWorkload(ctx, seen.kueue.Workload, p.held))
+		err = errors.Join(err, seen.kueue.Hold(ctx, c.Client, p.held || seen.settings.Suspend))
 	}
 	if p.echo && err == nil {
 		err = c.echoHold(ctx, job, seen.marks.Hold)
@@ -75,12 +78,16 @@ func (c *Controller) explainFailure(ctx context.Context, job *trainerv1.TrainJob
 	if state.Type != api.ConditionFailed || seen.JobSet == nil || !jobsets.Result(seen.JobSet).Final() {
 		return state
 	}
-	// The pod cache may lag behind the JobSet's, and this message is written only once.
+	// The other caches may lag behind the JobSet's, and all this is written only once.
+	var jobs batchv1.JobList
 	var pods corev1.PodList
-	if err := c.liveChildren(ctx, seen.JobSet, &pods); err != nil {
-		log.FromContext(ctx).Error(err, "Explaining the failure from cached pods alone")
-	}
 	execution := job.Status.Execution
+	if err := errors.Join(c.liveChildren(ctx, seen.JobSet, &pods), c.liveChildren(ctx, seen.JobSet, &jobs)); err != nil {
+		log.FromContext(ctx).Error(err, "Explaining the failure from cached pods alone")
+		execution.NeverRan = false
+	}
+	*execution = withPods(*execution, diagnosis.Evidence{JobSet: seen.JobSet, Jobs: jobs.Items, Pods: pods.Items}, seen.podFacts)
+	execution.Stuck = stuckFor(*execution, state, pods.Items)
 	if execution.LastFailure = diagnosis.Cause(execution.LastFailure, failuresOf(pods.Items)); execution.LastFailure != nil {
 		state.Message = execution.LastFailure.Message + "; " + state.Message
 	}

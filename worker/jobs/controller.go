@@ -42,6 +42,8 @@ type Controller struct {
 	Namespace string
 	// SDKStatus leaves Pending and Running off standalone jobs.
 	SDKStatus bool
+	// PackPods steers the small pods of copies onto nodes that are partly used.
+	PackPods bool
 
 	clock      clock.PassiveClock
 	status     *status.Writer

@@ -2,10 +2,8 @@ package jobs
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
@@ -22,9 +20,13 @@ type step int
 const (
 	leave step = iota
 	create
+	// check looks for what would keep create from succeeding.
+	check
 	suspend
 	resume
 )
+
+var noJobSetAPI = lifecycle.Pending(api.ReasonMissingDependency, "JobSet is not installed in this cluster; the job starts once it is")
 
 // plan is what to do about a job, and its state if that succeeds.
 type plan struct {
@@ -59,7 +61,16 @@ func decide(job *trainerv1.TrainJob, seen *observation, now time.Time) plan {
 		next.Status.JobsStatus = jobsets.JobsStatus(seen.JobSet)
 	}
 	p := decideUnfinished(job, next, seen, alarm)
-	next.Status.Execution.Held = p.held && !next.Status.Execution.Fenced
+	execution := next.Status.Execution
+	execution.Held = p.held && !execution.Fenced
+	execution.QuotaRefused = p.state.Is(api.ConditionSuspended, api.ReasonWaitingForQuota) && seen.kueue.Refused()
+	if execution.IdleGPUs = 0; diagnosis.BlocksPods(p.state) {
+		execution.IdleGPUs = diagnosis.HeldGPUs(seen.Pods)
+	}
+	// Under a hold the pods go, and with them the evidence.
+	if !p.held {
+		execution.Stuck = stuckFor(*execution, p.state, seen.Pods)
+	}
 	p.status, p.wakeAt = next.Status, alarm.Next()
 	return p
 }
@@ -73,6 +84,8 @@ func decideUnfinished(stored, job *trainerv1.TrainJob, seen *observation, alarm 
 	}
 
 	switch {
+	case set != nil && awaitsProof(execution, seen.Evidence, alarm):
+		return plan{state: lifecycle.Pending(api.ReasonPodRejected, "a node rejected a pod; waiting for the others to stop")}
 	case set != nil && jobsets.Result(set).Final():
 		return plan{state: jobsets.Result(set)}
 	case set == nil && lifecycle.HadJobSet(stored), set != nil && set.DeletionTimestamp != nil:
@@ -97,10 +110,15 @@ func decideUnfinished(stored, job *trainerv1.TrainJob, seen *observation, alarm 
 			return plan{state: stop.state}
 		}
 		return stop
-	case seen.marks.HeldForMove() && execution.Scheduled && seen.marks.FenceAfter == 0 && running:
+	case seen.marks.HeldForMove() && running && !seen.marks.MayStop(*execution):
 		// This job may not move, so stopping it would only lose work. The hub will lift the hold.
 	case seen.marks.Hold != "":
 		stop.state = lifecycle.Suspended(api.ReasonSuspended, jobsync.HeldMessage)
+		if seen.marks.Hold == api.HoldRoom && set == nil {
+			if stop.jobSet = check; !seen.jobSetAPI {
+				stop.jobSet, stop.state = leave, noJobSetAPI
+			}
+		}
 		return stop
 	}
 	// Kueue suspends the JobSet of a job that it has not admitted, and resuming that would be a fight.
@@ -114,7 +132,7 @@ func decideToRun(job *trainerv1.TrainJob, seen *observation, alarm *lifecycle.Al
 	starting, set := lifecycle.Pending(api.ReasonStarting, lifecycle.StartingMessage), seen.JobSet
 	switch {
 	case !seen.jobSetAPI:
-		return plan{state: lifecycle.Pending(api.ReasonMissingDependency, "JobSet is not installed in this cluster; the job starts once it is")}
+		return plan{state: noJobSetAPI}
 	case set == nil:
 		return plan{state: starting, jobSet: create}
 	case isSuspended(set):
@@ -124,40 +142,6 @@ func decideToRun(job *trainerv1.TrainJob, seen *observation, alarm *lifecycle.Al
 		return plan{state: starting, jobSet: suspend}
 	}
 	return plan{state: diagnosis.Diagnose(job, seen.Evidence, seen.settings.StallTimeout, alarm)}
-}
-
-// nextExecution adds the facts that would be lost with the pods.
-func nextExecution(job *trainerv1.TrainJob, seen *observation) *trainerv1.Execution {
-	execution := lifecycle.ExecutionOf(job)
-	execution.Fenced = execution.Fenced || seen.hubSilent
-	if execution.StoppedFor != seen.marks.Hold {
-		execution.StoppedFor = ""
-	}
-	if seen.JobSet != nil {
-		execution.JobSetUID = seen.JobSet.UID
-		execution.Scheduled = execution.Scheduled || seen.podFacts.scheduled || everScheduled(seen.Evidence)
-		execution.LastFailure = diagnosis.Cause(execution.LastFailure, slices.Concat(seen.podFacts.failures, failuresOf(seen.Pods)))
-	}
-	return &execution
-}
-
-// everScheduled also reads the traces that pods leave behind, in case no controller saw them.
-func everScheduled(e diagnosis.Evidence) bool {
-	for i := range e.Jobs {
-		if status := &e.Jobs[i].Status; status.Succeeded+status.Failed+ptr.Deref(status.Ready, 0) > 0 {
-			return true
-		}
-	}
-	return e.JobSet.Status.Restarts > 0 || slices.ContainsFunc(e.Pods, func(pod corev1.Pod) bool { return pod.Spec.NodeName != "" })
-}
-
-func failuresOf(pods []corev1.Pod) (failures []trainerv1.PodFailure) {
-	for i := range pods {
-		if failure := diagnosis.FailureOf(&pods[i]); failure != nil {
-			failures = append(failures, *failure)
-		}
-	}
-	return failures
 }
 
 func isSuspended(set *jobset.JobSet) bool { return ptr.Deref(set.Spec.Suspend, false) }

@@ -8,10 +8,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
@@ -19,28 +16,6 @@ import (
 	jobsync "github.com/trainyard-dev/trainyard/sync"
 	"github.com/trainyard-dev/trainyard/worker/diagnosis"
 )
-
-// holdWorkload takes a held job out of its queue, and puts back only what it took out. Kueue owns
-// spec.suspend, and would undo a change to that.
-func (c *Controller) holdWorkload(ctx context.Context, workload *kueue.Workload, held bool) error {
-	if workload == nil {
-		return nil
-	}
-	changed := workload.DeepCopy()
-	switch {
-	case held && ptr.Deref(workload.Spec.Active, true):
-		metav1.SetMetaDataAnnotation(&changed.ObjectMeta, api.AnnotationDeactivated, "true")
-	case !held && workload.Annotations[api.AnnotationDeactivated] != "":
-		delete(changed.Annotations, api.AnnotationDeactivated)
-	default:
-		return nil
-	}
-	changed.Spec.Active = new(!held)
-	if err := c.Client.Patch(ctx, changed, client.MergeFromWithOptions(workload, client.MergeFromWithOptimisticLock{})); client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("setting the Workload's spec.active: %w", err)
-	}
-	return nil
-}
 
 // echoHold tells the hub, once it is true, that no pod is left and none can come. The hub deletes
 // the copy on the strength of this, so every read is live.
@@ -64,7 +39,7 @@ func (c *Controller) echoHold(ctx context.Context, job *trainerv1.TrainJob, toke
 		}
 	}
 	live := diagnosis.Evidence{JobSet: set, Jobs: jobs.Items, Pods: pods.Items}
-	execution.Scheduled = execution.Scheduled || everScheduled(live) || c.podHistory.recall(client.ObjectKeyFromObject(job), set.UID).scheduled
+	*execution = withPods(*execution, live, c.podHistory.recall(client.ObjectKeyFromObject(job), set.UID))
 	if stopped(live) {
 		execution.StoppedFor = token
 	}

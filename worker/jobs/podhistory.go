@@ -5,11 +5,15 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/pods"
 	"github.com/trainyard-dev/trainyard/worker/diagnosis"
 )
 
@@ -25,8 +29,55 @@ type podHistory struct {
 
 // podFacts are what the pods of one JobSet have shown.
 type podFacts struct {
-	scheduled bool
-	failures  []trainerv1.PodFailure
+	scheduled, ran bool
+	failures       []trainerv1.PodFailure
+	// unstarted are the pods that failed before any had run.
+	unstarted []unstartedPod
+}
+
+type unstartedPod struct {
+	uid, job types.UID
+	restarts int32
+	rejected bool
+}
+
+// maxUnstarted bounds those. Past it, a failure counts as a run.
+const maxUnstarted = 1000
+
+// with returns the facts with those of one more version of a pod. It changes neither.
+func (f podFacts) with(pod *corev1.Pod) podFacts {
+	f.scheduled, f.ran = f.scheduled || pod.Spec.NodeName != "", f.ran || pods.MayHaveRun(pod)
+	failure := diagnosis.FailureOf(pod)
+	if failure != nil && !slices.Contains(f.failures, *failure) {
+		f.failures = append(slices.Clip(f.failures[max(0, len(f.failures)-maxFailures+1):]), *failure)
+	}
+	switch owner := metav1.GetControllerOfNoCopy(pod); {
+	case f.ran:
+		f.unstarted = nil
+	case owner != nil && pod.Status.Phase == corev1.PodFailed && len(f.unstarted) < maxUnstarted &&
+		!slices.ContainsFunc(f.unstarted, func(known unstartedPod) bool { return known.uid == pod.UID }):
+		f.unstarted = append(slices.Clip(f.unstarted), unstartedPod{pod.UID, owner.UID, ptr.Deref(failure, trainerv1.PodFailure{}).Restarts, pods.Rejected(pod)})
+	}
+	return f
+}
+
+func (f podFacts) failedUnstarted(job types.UID) (count int) {
+	for _, pod := range f.unstarted {
+		if pod.job == job {
+			count++
+		}
+	}
+	return count
+}
+
+func (f podFacts) restartsWithRejections() int {
+	restarts := sets.New[int32]()
+	for _, pod := range f.unstarted {
+		if pod.rejected {
+			restarts.Insert(pod.restarts)
+		}
+	}
+	return restarts.Len()
 }
 
 func (h *podHistory) see(job client.ObjectKey, pod *corev1.Pod) {
@@ -39,20 +90,13 @@ func (h *podHistory) see(job client.ObjectKey, pod *corev1.Pod) {
 		h.jobs[job] = map[types.UID]podFacts{}
 	}
 	jobSet := types.UID(pod.Labels[jobset.JobSetUIDKey])
-	seen := h.jobs[job][jobSet]
-	seen.scheduled = seen.scheduled || pod.Spec.NodeName != ""
-	if failure := diagnosis.FailureOf(pod); failure != nil && !slices.Contains(seen.failures, *failure) {
-		seen.failures = append(seen.failures[max(0, len(seen.failures)-maxFailures+1):], *failure)
-	}
-	h.jobs[job][jobSet] = seen
+	h.jobs[job][jobSet] = h.jobs[job][jobSet].with(pod)
 }
 
 func (h *podHistory) recall(job client.ObjectKey, jobSet types.UID) podFacts {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	seen := h.jobs[job][jobSet]
-	seen.failures = slices.Clone(seen.failures)
-	return seen
+	return h.jobs[job][jobSet]
 }
 
 func (h *podHistory) forget(job client.ObjectKey) {

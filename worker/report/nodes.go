@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
@@ -19,22 +20,58 @@ import (
 
 var onePod = corev1.ResourceList{corev1.ResourcePods: resource.MustParse("1")}
 
-// describeNodes groups the usable nodes into shapes.
-func describeNodes(nodes []corev1.Node, running []corev1.Pod) yardv1.Room {
-	used := map[string]corev1.ResourceList{}
+// usage is what the pods of one node ask for.
+type usage struct {
+	all corev1.ResourceList
+	// lasting is the part of the pods that never end by themselves.
+	lasting corev1.ResourceList
+	// below holds, for each priority of a report, the part of the pods that only it and higher ones may preempt.
+	below map[int32]corev1.ResourceList
+}
+
+// usageByNode takes the priorities in rising order.
+func usageByNode(running []corev1.Pod, priorities []int32) map[string]usage {
+	byNode := map[string]usage{}
 	for i := range running {
-		if pod := &running[i]; pod.Spec.NodeName != "" && !pods.Ended(pod.Status.Phase) {
-			used[pod.Spec.NodeName] = resources.Add(resources.Add(used[pod.Spec.NodeName], resources.OfPod(&pod.Spec), 1), onePod, 1)
+		pod := &running[i]
+		if pod.Spec.NodeName == "" || pods.Ended(pod.Status.Phase) {
+			continue
 		}
+		used, requests := byNode[pod.Spec.NodeName], resources.Add(resources.OfPod(&pod.Spec), onePod, 1)
+		if used.all = resources.Add(used.all, requests, 1); pod.Spec.RestartPolicy == corev1.RestartPolicyAlways {
+			used.lasting = resources.Add(used.lasting, requests, 1)
+		}
+		if j := slices.IndexFunc(priorities, func(p int32) bool { return p > ptr.Deref(pod.Spec.Priority, 0) }); j >= 0 {
+			if used.below == nil {
+				used.below = map[int32]corev1.ResourceList{}
+			}
+			used.below[priorities[j]] = resources.Add(used.below[priorities[j]], requests, 1)
+		}
+		byNode[pod.Spec.NodeName] = used
 	}
+	return byNode
+}
+
+// describeNodes groups the usable nodes into shapes.
+func describeNodes(nodes []corev1.Node, running []corev1.Pod, priorities []int32, devices map[string]nodeDevices) yardv1.Room {
+	byNode := usageByNode(running, priorities)
 	var all []usableNode
 	for i := range nodes {
 		if !usable(&nodes[i]) {
 			continue
 		}
-		node := usableNode{labels: nodes[i].Labels, allocatable: resources.BoundAll(nodes[i].Status.Allocatable)}
+		node, used := usableNode{labels: nodes[i].Labels, allocatable: resources.Add(nil, nodes[i].Status.Allocatable, 1)}, byNode[nodes[i].Name]
 		maps.DeleteFunc(node.allocatable, func(_ corev1.ResourceName, amount resource.Quantity) bool { return amount.IsZero() })
-		node.free = resources.Left(node.allocatable, used[nodes[i].Name])
+		used.all = devices[nodes[i].Name].addTo(node.allocatable, used.all)
+		if node.free = resources.Left(node.allocatable, used.all); used.lasting != nil {
+			node.eventual = resources.Left(node.allocatable, used.lasting)
+		}
+		for _, priority := range priorities {
+			if used.below[priority] != nil {
+				used.all = resources.Left(used.all, used.below[priority])
+				node.preempted = append(node.preempted, yardv1.Preempted{Priority: priority, Resources: resources.Left(node.allocatable, used.all)})
+			}
+		}
 		for _, taint := range nodes[i].Spec.Taints {
 			if taint.Effect != corev1.TaintEffectPreferNoSchedule {
 				node.taints = append(node.taints, corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: taint.Effect})

@@ -43,7 +43,7 @@ func TestOnlyLivePodsOnUsableNodesCount(t *testing.T) {
 	cordoned.Spec.Unschedulable, down.Status.Conditions[0].Status = true, corev1.ConditionUnknown
 	room := describeNodes([]corev1.Node{cordoned, node("up"), down}, []corev1.Pod{
 		pod("up", 1500, corev1.PodRunning), pod("up", 500, corev1.PodPending), pod("up", 4000, corev1.PodSucceeded), pod("", 4000, corev1.PodPending),
-	})
+	}, nil, nil)
 	g.Expect(room.Omitted).To(BeEmpty())
 	g.Expect(room.NodeShapes).To(HaveLen(1))
 	g.Expect(json.Marshal(room.NodeShapes[0].Free)).To(MatchJSON(`[{"nodes": 1, "resources": {"cpu": "6", "pods": "8"}}]`))
@@ -81,7 +81,7 @@ func TestALargeClusterReportsEveryGPUByModelAndSaysWhatItLeftOut(t *testing.T) {
 			gpus := resources.GPUs(n.Status.Allocatable)
 			add(want, n.Labels[product], 1, gpus, gpus-resources.GPUs(pods[i].Spec.Containers[0].Resources.Requests))
 		}
-		room := describeNodes(nodes, pods)
+		room := describeNodes(nodes, pods, nil, nil)
 		for _, shape := range room.NodeShapes {
 			for _, group := range shape.Free {
 				add(got, shape.Labels[product], int64(group.Nodes), resources.GPUs(shape.Allocatable), resources.GPUs(group.Resources))
@@ -99,7 +99,7 @@ func TestALargeClusterReportsEveryGPUByModelAndSaysWhatItLeftOut(t *testing.T) {
 func BenchmarkDescribeNodes(b *testing.B) {
 	nodes, pods := largeCluster(5000)
 	for b.Loop() {
-		describeNodes(nodes, pods)
+		describeNodes(nodes, pods, nil, nil)
 	}
 }
 

@@ -11,7 +11,10 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -47,6 +50,11 @@ type Publisher struct {
 	NewNamespaceLabels map[string]string
 	// Check, if set, says why the worker makes no progress.
 	Check func() error
+	// PacksPods is true if the job controller steers small pods.
+	PacksPods bool
+
+	devices    *watch.Optional
+	rejections rejections
 
 	changed requeue.Signal
 	// greeted is set when a hub connects, which then waits for a heartbeat to come through its watch.
@@ -60,7 +68,10 @@ type Publisher struct {
 }
 
 // Setup adds the publisher to a manager.
-func (p *Publisher) Setup(ctx context.Context, mgr manager.Manager) error {
+func (p *Publisher) Setup(ctx context.Context, mgr manager.Manager) (err error) {
+	if p.devices, err = watch.NewOptional(mgr, resourcev1.SchemeGroupVersion.WithResource("resourceslices"), func() cache.Options { return cache.Options{} }); err != nil {
+		return err
+	}
 	p.changed, p.gathered = requeue.NewSignal(), requeue.NewSignal()
 	follow := func(ctx context.Context, informers cache.Cache, kinds ...client.Object) (err error) {
 		for _, kind := range kinds {
@@ -71,11 +82,19 @@ func (p *Publisher) Setup(ctx context.Context, mgr manager.Manager) error {
 	p.Kueue.Setup(func(ctx context.Context, queues cache.Cache) error {
 		return follow(ctx, queues, &kueue.LocalQueue{}, &kueue.ClusterQueue{}, &kueue.ResourceFlavor{})
 	})
-	for _, optional := range []*watch.Optional{p.Kueue, p.JobSets} {
+	p.devices.Setup(func(ctx context.Context, devices cache.Cache) error {
+		return follow(ctx, devices, &resourcev1.DeviceClass{}, &resourcev1.ResourceSlice{}, &resourcev1.ResourceClaim{}, &resourcev1.ResourceClaimTemplate{})
+	})
+	for _, optional := range []*watch.Optional{p.Kueue, p.JobSets, p.devices} {
 		optional.OnToggle(func(context.Context) { p.changed.Raise() })
 	}
 	return errors.Join(
-		follow(ctx, mgr.GetCache(), &corev1.Node{}, &corev1.Pod{}, &corev1.Namespace{}, &rbacv1.RoleBinding{}),
+		follow(ctx, mgr.GetCache(), &corev1.Node{}, &corev1.Namespace{}, &rbacv1.RoleBinding{},
+			&corev1.LimitRange{}, &corev1.ResourceQuota{}, &nodev1.RuntimeClass{}, &schedulingv1.PriorityClass{}),
+		watch.OnChange(ctx, mgr.GetCache(), &corev1.Pod{}, func(pod *corev1.Pod) {
+			p.rejections.see(pod)
+			p.changed.Raise()
+		}),
 		watch.OnChange(ctx, mgr.GetCache(), &coordinationv1.Lease{}, func(lease *coordinationv1.Lease) {
 			session := ptr.Deref(lease.Spec.HolderIdentity, "")
 			if previous, _ := p.sessions.Swap(lease.Name, session); previous != session {
@@ -119,7 +138,7 @@ func (p *Publisher) publish(ctx context.Context, always bool) (wrote bool, err e
 	}
 	status := yardv1.WorkerReportStatus{
 		HeartbeatTime: metav1.NowMicro(), HeartbeatInterval: metav1.Duration{Duration: p.Interval}, Version: version.Version,
-		Protocol: yardv1.Protocol, LeaseNamespace: p.Namespace, SharedOwners: true, JobSet: current.jobSet, Room: current.Room,
+		Protocol: yardv1.Protocol, Revision: yardv1.Revision, LeaseNamespace: p.Namespace, SharedOwners: true, JobSet: current.jobSet, Room: current.Room,
 	}
 	problem := current.problem
 	if p.Check != nil {

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
@@ -50,17 +52,40 @@ func (p *Publisher) keepGathering(ctx context.Context) {
 	}
 }
 
+func listAll(ctx context.Context, from client.Reader, lists ...client.ObjectList) (err error) {
+	for _, list := range lists {
+		if from != nil {
+			err = errors.Join(err, from.List(ctx, list, client.UnsafeDisableDeepCopy))
+		}
+	}
+	return err
+}
+
 func (p *Publisher) gather(ctx context.Context, into *room) error {
 	var nodes corev1.NodeList
 	var pods corev1.PodList
+	var runtimeClasses nodev1.RuntimeClassList
+	var priorityClasses schedulingv1.PriorityClassList
+	var admission policyObjects
+	var devices deviceObjects
 	jobSetCache, jobSetErr := p.JobSets.Reader(ctx)
 	kueueCache, kueueErr := p.Kueue.Reader(ctx)
+	deviceCache, deviceErr := p.devices.Reader(ctx)
 	open, err := access.OpenNamespaces(ctx, p.Client)
-	if err := errors.Join(err, jobSetErr, kueueErr,
-		p.Client.List(ctx, &nodes, client.UnsafeDisableDeepCopy), p.Client.List(ctx, &pods, client.UnsafeDisableDeepCopy)); err != nil {
+	if err := errors.Join(err, jobSetErr, kueueErr, deviceErr, listAll(ctx, deviceCache, devices.lists()...),
+		listAll(ctx, p.Client, append(admission.lists(), &nodes, &pods, &runtimeClasses, &priorityClasses)...)); err != nil {
 		return fmt.Errorf("reading the caches: %w", err)
 	}
-	into.Room = describeNodes(nodes.Items, pods.Items)
+	classes, priorities := describePriorities(priorityClasses.Items)
+	var all bool
+	devicesByNode, policies := devices.byNode(ctx), admission.describe(open)
+	into.Room = describeNodes(nodes.Items, pods.Items, priorities, devicesByNode)
+	into.PacksPods, into.PriorityClasses, into.RuntimeClasses = p.PacksPods, classes, describeRuntimeClasses(runtimeClasses.Items)
+	policies.addClaimTemplates(&devices, devicesByNode)
+	p.rejections.addTo(policies, time.Now())
+	if into.Policies, all = policies.list(); !all {
+		into.Omitted = append(into.Omitted, "the quotas and defaults of some namespaces")
+	}
 	into.NewNamespaceLabels = p.NewNamespaceLabels
 	if into.Namespaces = open[:min(len(open), yardv1.MaxNamespaces)]; len(into.Namespaces) < len(open) {
 		into.Omitted = append(into.Omitted, "some namespaces")
@@ -75,11 +100,10 @@ func (p *Publisher) gather(ctx context.Context, into *room) error {
 			return p.Client.Get(ctx, key, &job, client.UnsafeDisableDeepCopy) == nil && job.UID == uid
 		})
 	}
-	all := true
-	if into.Kueue = kueueCache != nil; into.Kueue {
-		into.Queues, all, err = describeQueues(ctx, kueueCache, open)
+	if into.Kueue = kueueCache != nil; !into.Kueue {
+		return nil
 	}
-	if !all {
+	if into.Queues, all, err = describeQueues(ctx, kueueCache, open, admission.namespaces.Items); !all {
 		into.Omitted = append(into.Omitted, "some LocalQueues")
 	}
 	return err

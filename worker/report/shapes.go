@@ -39,6 +39,8 @@ const (
 	// onlyCPU tells nodes apart by their CPUs, to a power of two, and onlyGPUs by nothing else.
 	onlyCPU  precision = 0
 	onlyGPUs precision = -1
+	// onlyFreeGPUs also leaves out what pods may be preempted, and which never end.
+	onlyFreeGPUs precision = -2
 )
 
 // usableNode is a node as placement sees it.
@@ -46,6 +48,18 @@ type usableNode struct {
 	labels            map[string]string
 	taints            []corev1.Taint
 	allocatable, free corev1.ResourceList
+	// These are empty unless they differ from allocatable and from free.
+	eventual  corev1.ResourceList
+	preempted []yardv1.Preempted
+}
+
+// roomKey is equal for nodes that have about the same room for every job.
+func (n *usableNode) roomKey(bits precision) string {
+	key := keyOf(n.free, bits) + "|" + keyOf(n.eventual, min(bits, 5))
+	for _, preempted := range n.preempted {
+		key += fmt.Sprint("|", preempted.Priority, keyOf(preempted.Resources, bits))
+	}
+	return key
 }
 
 // describeShapes groups nodes as finely as the budget allows. A group has the least of what its
@@ -54,7 +68,7 @@ func describeShapes(nodes []usableNode) (room yardv1.Room) {
 	for _, maxShapes := range []int{yardv1.MaxNodeShapes, 50, 10} {
 		groups := bySize(nodes, maxShapes/2)
 		groups, kept, omitted := byLabels(groups, maxShapes)
-		for _, bits := range []precision{exact, 5, 3, 1, onlyCPU, onlyGPUs} {
+		for _, bits := range []precision{exact, 5, 3, 1, onlyCPU, onlyGPUs, onlyFreeGPUs} {
 			room = yardv1.Room{NodeShapes: shapesOf(groups, kept, bits)}
 			noteOmissions(&room, omitted, bits)
 			if fits(room.NodeShapes) {
@@ -99,6 +113,9 @@ func noteOmissions(room *yardv1.Room, labels []string, bits precision) {
 	if bits != exact {
 		room.Omitted = append(room.Omitted, "some free CPU and memory")
 	}
+	if bits == onlyFreeGPUs {
+		room.Omitted = append(room.Omitted, "what preemption would free")
+	}
 }
 
 // groupBy returns groups in a stable order, so that an unchanged cluster gives an equal report.
@@ -132,7 +149,7 @@ func keyOf(list corev1.ResourceList, bits precision) string {
 		fraction, exponent := math.Frexp(amount.AsApproximateFloat64())
 		switch {
 		case resources.IsGPU(name) || strings.Contains(string(name), "/mig-"):
-		case bits == onlyGPUs || bits == onlyCPU && name != corev1.ResourceCPU:
+		case bits <= onlyGPUs || bits == onlyCPU && name != corev1.ResourceCPU:
 			continue
 		default:
 			fraction = math.Floor(math.Ldexp(fraction, max(int(bits), 1)))
@@ -219,14 +236,29 @@ func shapesOf(groups [][]usableNode, labels []string, bits precision) (shapes []
 		// No node may show more free than its shape has, or an idle group would fall apart.
 		capped := slices.Clone(group)
 		for i := range capped {
-			capped[i].free = resources.Least(shape.Allocatable, capped[i].free)
+			if capped[i].free = resources.Least(shape.Allocatable, capped[i].free); bits == onlyFreeGPUs {
+				capped[i].eventual, capped[i].preempted = nil, nil
+			}
 		}
-		for _, same := range groupBy(capped, func(n *usableNode) string { return keyOf(n.free, bits) }) {
-			shape.Free = append(shape.Free, yardv1.FreeNodes{Nodes: int32(len(same)), Resources: least(same, func(n *usableNode) corev1.ResourceList { return n.free })})
+		for _, same := range groupBy(capped, func(n *usableNode) string { return n.roomKey(bits) }) {
+			shape.Free = append(shape.Free, freeOf(same))
 		}
 		shapes = append(shapes, shape)
 	}
 	return shapes
+}
+
+func freeOf(same []usableNode) yardv1.FreeNodes {
+	free := yardv1.FreeNodes{
+		Nodes: int32(len(same)), Resources: least(same, func(n *usableNode) corev1.ResourceList { return n.free }),
+		Eventual: least(same, func(n *usableNode) corev1.ResourceList { return n.eventual }),
+	}
+	for i, first := range same[0].preempted {
+		free.Preempted = append(free.Preempted, yardv1.Preempted{
+			Priority: first.Priority, Resources: least(same, func(n *usableNode) corev1.ResourceList { return n.preempted[i].Resources }),
+		})
+	}
+	return free
 }
 
 func least(nodes []usableNode, of func(*usableNode) corev1.ResourceList) corev1.ResourceList {

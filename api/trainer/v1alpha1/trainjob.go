@@ -75,6 +75,10 @@ type TrainJobStatus struct {
 	// +optional
 	Placement *Placement `json:"placement,omitempty"`
 
+	// scheduling is what orders the job among those that wait. Only a hub sets it.
+	// +optional
+	Scheduling Scheduling `json:"scheduling,omitzero"`
+
 	// refusals say why each cluster cannot take a job that waits for one. Only a hub sets them.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=128
@@ -93,6 +97,21 @@ type TrainJobStatus struct {
 	// execution is what a worker must remember about the job's pods. Only a worker sets it.
 	// +optional
 	Execution *Execution `json:"execution,omitempty"`
+}
+
+// Scheduling is what a job counts for in the fleet's queue.
+type Scheduling struct {
+	// gpus is what all its pods ask for, but through resource claims.
+	// +optional
+	GPUs int64 `json:"gpus,omitempty"`
+
+	// priority is the value of its class on the hub.
+	// +optional
+	Priority int32 `json:"priority,omitempty"`
+
+	// roomHeldOn is the cluster where other jobs are being kept out for this one.
+	// +optional
+	RoomHeldOn string `json:"roomHeldOn,omitempty"`
 }
 
 // Refusal is one cluster's reason not to take a job.
@@ -135,7 +154,8 @@ type Placement struct {
 	// +optional
 	GracePeriod *metav1.Duration `json:"gracePeriod,omitempty"`
 
-	// started is true once a pod of this attempt has been scheduled.
+	// started is true once a pod of this attempt has been scheduled, unless the worker knows that
+	// none has run or can.
 	// +optional
 	Started bool `json:"started,omitempty"`
 
@@ -193,6 +213,27 @@ type Execution struct {
 	// scheduled is true once any pod of the job has been given a node.
 	// +optional
 	Scheduled bool `json:"scheduled,omitempty"`
+
+	// neverRan is true until any container of the job may have started.
+	// +optional
+	NeverRan bool `json:"neverRan,omitempty"`
+
+	// stuck is the reason why the scheduled pods of a job that never ran cannot start.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	Stuck string `json:"stuck,omitempty"`
+
+	// idleGPUs counts the GPUs that the job's pods hold while another of them cannot start.
+	// +optional
+	IdleGPUs int64 `json:"idleGPUs,omitempty"`
+
+	// quotaRefused is true while Kueue has looked at the job, and has no quota for it.
+	// +optional
+	QuotaRefused bool `json:"quotaRefused,omitempty"`
+
+	// fenceArmed is true once the worker has seen that it must fence this copy.
+	// +optional
+	FenceArmed bool `json:"fenceArmed,omitempty"`
 
 	// held is true while the copy's conditions describe the hub's hold.
 	// +optional

@@ -1,5 +1,8 @@
 {{- include "trainyard.refuseRivals" . }}
-{{- $args := list (printf "--fence-margin=%s" .Values.fenceMargin) }}
+{{- $args := list
+  (printf "--fence-margin=%s" .Values.fenceMargin)
+  (printf "--placement-strategy=%s" .Values.placement.strategy)
+  (printf "--reserve-after=%s" (toJson .Values.placement.reserveAfter | trimAll "\"")) }}
 {{- $ports := dict }}
 {{- if .Values.logs.enabled }}
 {{- $ports = dict "logs" 8444 }}

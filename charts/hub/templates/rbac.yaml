@@ -5,6 +5,12 @@
 - apiGroups: [logs.trainyard.dev]
   resources: [trainjobs/pods, trainjobs/log, trainjobs/events]
   verbs: [get]
+- apiGroups: [logs.trainyard.dev]
+  resources: [queue, clusters]
+  verbs: [list]
+- apiGroups: [logs.trainyard.dev]
+  resources: [reports]
+  verbs: [get]
 {{- end }}
 {{ include "trainyard.identity" (dict "root" . "name" .Chart.Name) }}
 {{ include "trainyard.userRoles" (dict "root" . "view" (include "trainyard.hub.view" .)) }}

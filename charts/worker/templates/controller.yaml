@@ -1,6 +1,7 @@
 {{- include "trainyard.refuseRivals" . }}
 {{- $args := list
   (printf "--sdk-status=%t" .Values.sdkStatus)
+  (printf "--pack-pods=%t" .Values.packPods)
   (printf "--heartbeat-interval=%s" .Values.heartbeatInterval)
   (printf "--runtime-retention=%s" .Values.runtimeRetention)
   (printf "--create-namespaces=%t" .Values.createNamespaces) }}

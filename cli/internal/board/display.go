@@ -11,6 +11,7 @@ import (
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/cli/internal/term"
+	"github.com/trainyard-dev/trainyard/internal/text"
 )
 
 // Display shows a watch.
@@ -94,6 +95,9 @@ func plainLine(name string, r *row) string {
 	}
 	for _, metric := range report.Metrics {
 		words = append(words, metric.Name+"="+metric.Value)
+	}
+	if gpus := r.job.Status.Scheduling.GPUs; gpus > 0 {
+		words = append(words, text.Count(int(gpus), "GPU"))
 	}
 	return term.Clean(strings.Join(append(words, "("+cause(state)+")"), " "))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 // Widths, in columns.
 const (
 	stateWidth   = len(api.ConditionSuspended)
+	gpusWidth    = len("GPUS")
 	percentWidth = len(" 100%")
 	leftWidth    = len("59m59s")
 	minBarWidth  = 10
@@ -73,7 +75,7 @@ func (b *board) frame(s screen, now time.Time) []string {
 		l.name = max(l.name, min(term.Width(b.name(r)), s.width/3))
 		l.cluster = max(l.cluster, min(term.Width(r.cluster()), s.width/8))
 	}
-	l.bar = min(max(s.width-l.name-l.cluster-stateWidth-percentWidth-leftWidth-4*len(gap), minBarWidth), maxBarWidth)
+	l.bar = min(max(s.width-l.name-l.cluster-gpusWidth-stateWidth-percentWidth-leftWidth-5*len(gap), minBarWidth), maxBarWidth)
 
 	draw := func(rows []*row, detailed func(*row) bool) []string {
 		lines := []string{l.header()}
@@ -103,7 +105,7 @@ func (b *board) frame(s screen, now time.Time) []string {
 
 func (l layout) header() string {
 	return l.line(span{text: strings.Join([]string{
-		term.Fit("NAME", l.name), term.Fit("CLUSTER", l.cluster), term.Fit("STATE", stateWidth),
+		term.Fit("NAME", l.name), term.Fit("CLUSTER", l.cluster), "GPUS", term.Fit("STATE", stateWidth),
 		term.Fit("PROGRESS", l.bar+percentWidth), "LEFT",
 	}, gap)})
 }
@@ -120,7 +122,7 @@ func (l layout) summary(name string, r *row, now time.Time) string {
 		left = term.Rough(remaining)
 	}
 	return l.line(
-		span{text: term.Fit(name, l.name) + gap + term.Fit(cmp.Or(r.cluster(), "-"), l.cluster) + gap},
+		span{text: term.Fit(name, l.name) + gap + term.Fit(cmp.Or(r.cluster(), "-"), l.cluster) + gap + term.Fit(strconv.FormatInt(r.job.Status.Scheduling.GPUs, 10), gpusWidth) + gap},
 		span{term.Fit(state.Type, stateWidth) + gap, colour}, progress, span{text: gap + left})
 }
 
@@ -135,7 +137,7 @@ func (l layout) details(r *row) []string {
 		lines = append(lines, l.line(span{gap + message, dim}))
 	}
 	// Sparklines start under the bar, if names and values leave room for that.
-	labelWidth := l.name + l.cluster + stateWidth + len(gap)
+	labelWidth := l.name + l.cluster + gpusWidth + stateWidth + 2*len(gap)
 	valueWidth := 0
 	for _, metric := range r.report().Metrics {
 		valueWidth = max(valueWidth, min(term.Width(metric.Value), maxValue))

@@ -21,6 +21,7 @@ var explanations = map[lifecycle.State]string{
 	pending(api.ReasonInitializing):            "The dataset or model is being fetched. Follow that with: kubectl trainyard logs JOB --all -f",
 	pending(api.ReasonPodCreationFailed):       "The cluster refuses the job's pods, often for a quota or a policy. It keeps trying.",
 	pending(api.ReasonUnschedulable):           "No node has room for a pod, or suits it. A job that never started may move to another cluster.",
+	pending(api.ReasonPodRejected):             "A node turned a pod away before it started. A job that has never run tries another cluster.",
 	pending(api.ReasonImagePullFailed):         "An image cannot be pulled. Check its name and the pull secrets.",
 	pending(api.ReasonContainerConfigError):    "A container cannot be set up, often for a missing Secret, ConfigMap or key.",
 	pending(api.ReasonResourcesCreationFailed): "An object of the job could not be created. This may pass, so it is tried again.",

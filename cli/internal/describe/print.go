@@ -38,6 +38,7 @@ func (r *Report) Print(w io.Writer, wide bool, now time.Time) error {
 	p.field("Created", p.ago(r.Created.Time))
 	p.field("Runtime", r.Runtime)
 	p.state()
+	p.scheduling()
 	p.placement()
 	p.progress()
 	p.field("Deadline", r.Deadline.Summary)
@@ -81,6 +82,18 @@ func (p *page) state() {
 		p.field("", p.Message)
 	}
 	p.field("", p.Explanation)
+}
+
+func (p *page) scheduling() {
+	if p.Scheduling.GPUs > 0 {
+		p.field("GPUs", strconv.FormatInt(p.Scheduling.GPUs, 10))
+	}
+	if p.Position > 0 {
+		p.field("Position", fmt.Sprintf("%d of %d in the fleet's queue, at priority %d", p.Position, p.QueueLength, p.Scheduling.Priority))
+	}
+	if p.Scheduling.RoomHeldOn != "" {
+		p.field("", "room is being held for it on "+p.Scheduling.RoomHeldOn)
+	}
 }
 
 func (p *page) placement() {

@@ -3,6 +3,7 @@ package describe
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
@@ -34,6 +35,11 @@ type Report struct {
 	// OmittedRefusals counts the clusters that Refusals leaves out.
 	OmittedRefusals int32 `json:"omittedRefusals,omitempty"`
 
+	// Position is the job's place among the QueueLength jobs that wait for room.
+	Position    int                  `json:"position,omitempty"`
+	QueueLength int                  `json:"queueLength,omitempty"`
+	Scheduling  trainerv1.Scheduling `json:"scheduling,omitzero"`
+
 	Placement       *trainerv1.Placement    `json:"placement,omitempty"`
 	ClusterSelector string                  `json:"clusterSelector,omitempty"`
 	Progress        *upstream.TrainerStatus `json:"progress,omitempty"`
@@ -58,6 +64,9 @@ func Gather(ctx context.Context, hub *remote.Cluster, key client.ObjectKey, now 
 	if err != nil {
 		report.Gaps = append(report.Gaps, "The runtime's defaults could not be read: "+err.Error())
 	}
+	if len(report.Refusals) > 0 {
+		report.findPosition(ctx, hub)
+	}
 	if report.Placement == nil || report.Placement.Cluster == "" {
 		return report, nil
 	}
@@ -77,6 +86,15 @@ func Gather(ctx context.Context, hub *remote.Cluster, key client.ObjectKey, now 
 	return report, nil
 }
 
+func (r *Report) findPosition(ctx context.Context, hub *remote.Cluster) {
+	queue, err := hub.Queue(ctx, r.Namespace)
+	if err != nil {
+		r.Gaps = append(r.Gaps, "The job's position could not be read: "+err.Error())
+	} else if i := slices.IndexFunc(queue.Entries, func(entry logsv1.QueueEntry) bool { return entry.Name == r.Name }); i >= 0 {
+		r.Position, r.QueueLength = queue.Entries[i].Position, queue.Length
+	}
+}
+
 func newReport(job *trainerv1.TrainJob, runtime *trainerv1.TrainingRuntime, runtimeKnown bool, now time.Time) *Report {
 	state := lifecycle.Current(job)
 	// The job's state tells of an annotation that cannot be read.
@@ -87,7 +105,7 @@ func newReport(job *trainerv1.TrainJob, runtime *trainerv1.TrainingRuntime, runt
 		Runtime: ptr.Deref(job.Spec.RuntimeRef.Kind, trainerv1.ClusterTrainingRuntimeKind) + "/" + job.Spec.RuntimeRef.Name,
 		State:   state.Type, Reason: state.Reason, Message: state.Message,
 		Explanation: explain(job, state), Refusals: refusals, OmittedRefusals: omitted,
-		Placement: job.Status.Placement, ClusterSelector: options.Selector.String(), Progress: job.Status.TrainerStatus,
+		Scheduling: job.Status.Scheduling, Placement: job.Status.Placement, ClusterSelector: options.Selector.String(), Progress: job.Status.TrainerStatus,
 		Deadline: deadlineOf(job, runtime, runtimeKnown, now), TTL: TTLOf(job, runtime, runtimeKnown, now),
 	}
 }

@@ -104,9 +104,14 @@ func (c *Cluster) WorkerCluster(ctx context.Context, name string) (*yardv1.Worke
 	var cluster yardv1.WorkerCluster
 	err := c.Get(ctx, client.ObjectKey{Name: name}, &cluster)
 	if apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("the hub has no cluster %s; list them with kubectl trainyard clusters", name)
+		return nil, NoSuchCluster(name)
 	}
 	return &cluster, err
+}
+
+// NoSuchCluster is the error for a WorkerCluster that does not exist.
+func NoSuchCluster(name string) error {
+	return fmt.Errorf("the hub has no cluster %s; list them with kubectl trainyard clusters", name)
 }
 
 // Runtime returns the runtime that gives the job its defaults: its snapshot, or else the runtime

@@ -14,12 +14,12 @@ import (
 
 // Pods asks the hub for a job's pods and volumes.
 func (c *Cluster) Pods(ctx context.Context, job client.ObjectKey) (*logsv1.JobPods, error) {
-	return ask[logsv1.JobPods](ctx, c, job, logsv1.SubresourcePods)
+	return ask[logsv1.JobPods](ctx, c, logsv1.Path(job.Namespace, job.Name, logsv1.SubresourcePods))
 }
 
 // WorkerEvents asks the hub for the worker's events about a job.
 func (c *Cluster) WorkerEvents(ctx context.Context, job client.ObjectKey) (*logsv1.JobEvents, error) {
-	return ask[logsv1.JobEvents](ctx, c, job, logsv1.SubresourceEvents)
+	return ask[logsv1.JobEvents](ctx, c, logsv1.Path(job.Namespace, job.Name, logsv1.SubresourceEvents))
 }
 
 // Log opens the log of one of a job's pods.
@@ -32,8 +32,8 @@ func (c *Cluster) Log(ctx context.Context, job client.ObjectKey, options logsv1.
 	return log, explain(err)
 }
 
-func ask[T any](ctx context.Context, c *Cluster, job client.ObjectKey, subresource string) (*T, error) {
-	result := c.raw.Get().AbsPath(logsv1.Path(job.Namespace, job.Name, subresource)).Do(ctx)
+func ask[T any](ctx context.Context, c *Cluster, path string) (*T, error) {
+	result := c.raw.Get().AbsPath(path).Do(ctx)
 	// Only Error reads the Status in the body.
 	if err := result.Error(); err != nil {
 		return nil, explain(err)

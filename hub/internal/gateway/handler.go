@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -31,11 +32,15 @@ type handler struct {
 func newHandler(hub client.Reader, namespace string, callers authenticator.Request, rules authorizer.Authorizer) *handler {
 	h := &handler{callers: callers, rules: rules, hub: hub, workers: newWorkers(hub, namespace), mux: http.NewServeMux()}
 	addDiscovery(h.mux)
-	h.route(logsv1.SubresourcePods, h.servePods)
-	h.route(logsv1.SubresourceEvents, h.serveEvents)
-	h.route(logsv1.SubresourceLog, h.serveLog)
+	for subresource, serve := range map[string]serveFunc{logsv1.SubresourcePods: h.servePods, logsv1.SubresourceEvents: h.serveEvents, logsv1.SubresourceLog: h.serveLog} {
+		h.route(logsv1.Path("{namespace}", "{name}", subresource), "get", logsv1.Resource+"/"+subresource, serve)
+	}
+	h.route(logsv1.FleetPath("{namespace}", logsv1.ResourceQueue), "list", logsv1.ResourceQueue, h.serveQueue)
+	h.route(logsv1.FleetPath("", logsv1.ResourceQueue), "list", logsv1.ResourceQueue, h.serveQueue)
+	h.route(logsv1.FleetPath("{namespace}", logsv1.ResourceClusters), "list", logsv1.ResourceClusters, h.serveClusters)
+	h.route(logsv1.FleetPath("", logsv1.ResourceReports, "{name}"), "get", logsv1.ResourceReports, h.serveReport)
 	h.mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		writeError(w, notFound(logsv1.GroupVersion.String()+" serves only get on trainjobs/pods, trainjobs/log and trainjobs/events"))
+		writeError(w, notFound(logsv1.GroupVersion.String()+" serves only get on trainjobs/pods, trainjobs/log and trainjobs/events, and the fleet's queue, clusters and reports"))
 	})
 	return h
 }
@@ -50,13 +55,16 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.mux.ServeHTTP(w, r.WithContext(request.WithUser(r.Context(), caller.User)))
 }
 
-// route serves a subresource to the callers whose roles allow it for that job.
-func (h *handler) route(subresource string, serve func(http.ResponseWriter, *http.Request, client.ObjectKey) error) {
-	h.mux.HandleFunc("GET "+logsv1.Path("{namespace}", "{job}", subresource), func(w http.ResponseWriter, r *http.Request) {
-		job := client.ObjectKey{Namespace: r.PathValue("namespace"), Name: r.PathValue("job")}
-		err := h.authorize(r.Context(), job, subresource)
+// serveFunc answers for the namespace and the name in the path, either of which may be empty.
+type serveFunc func(http.ResponseWriter, *http.Request, client.ObjectKey) error
+
+// route serves a path to the callers whose roles allow it.
+func (h *handler) route(pattern, verb, resource string, serve serveFunc) {
+	h.mux.HandleFunc("GET "+pattern, func(w http.ResponseWriter, r *http.Request) {
+		key := client.ObjectKey{Namespace: r.PathValue("namespace"), Name: r.PathValue("name")}
+		err := h.authorize(r.Context(), verb, resource, key)
 		if err == nil {
-			err = serve(w, r, job)
+			err = serve(w, r, key)
 		}
 		if err != nil {
 			writeError(w, err)
@@ -64,12 +72,13 @@ func (h *handler) route(subresource string, serve func(http.ResponseWriter, *htt
 	})
 }
 
-func (h *handler) authorize(ctx context.Context, job client.ObjectKey, subresource string) error {
+func (h *handler) authorize(ctx context.Context, verb, resource string, key client.ObjectKey) error {
 	caller, _ := request.UserFrom(ctx)
+	parent, subresource, _ := strings.Cut(resource, "/")
 	decision, _, err := h.rules.Authorize(ctx, authorizer.AttributesRecord{
-		User: caller, Verb: "get", ResourceRequest: true,
+		User: caller, Verb: verb, ResourceRequest: true,
 		APIGroup: logsv1.GroupVersion.Group, APIVersion: logsv1.GroupVersion.Version,
-		Resource: logsv1.Resource, Subresource: subresource, Namespace: job.Namespace, Name: job.Name,
+		Resource: parent, Subresource: subresource, Namespace: key.Namespace, Name: key.Name,
 	})
 	switch {
 	case decision == authorizer.DecisionAllow:
@@ -77,8 +86,8 @@ func (h *handler) authorize(ctx context.Context, job client.ObjectKey, subresour
 	case err != nil:
 		return fmt.Errorf("checking the caller's roles: %w", err)
 	}
-	return apierrors.NewForbidden(logsv1.GroupVersion.WithResource(logsv1.Resource).GroupResource(), job.Name,
-		fmt.Errorf("user %q may not get %s/%s in the namespace %q", caller.GetName(), logsv1.Resource, subresource, job.Namespace))
+	return apierrors.NewForbidden(logsv1.GroupVersion.WithResource(parent).GroupResource(), key.Name,
+		fmt.Errorf("user %q may not %s %s in the namespace %q", caller.GetName(), verb, resource, key.Namespace))
 }
 
 func (h *handler) servePods(w http.ResponseWriter, r *http.Request, job client.ObjectKey) error {

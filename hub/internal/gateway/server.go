@@ -1,4 +1,5 @@
-// Package gateway serves the hub's aggregated API: a job's pods, logs and worker events.
+// Package gateway serves the hub's aggregated API: a job's pods, logs and worker events, and the
+// fleet's queue and clusters.
 package gateway
 
 import (

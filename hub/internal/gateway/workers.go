@@ -42,7 +42,10 @@ func (w *workers) connect(ctx context.Context, placed *trainerv1.Placement) (*wo
 	if i < 0 {
 		return nil, notFound(fmt.Sprintf("cluster %s has left the fleet, so the hub cannot reach the job's pods", placed.Cluster))
 	}
-	cluster := &clusters.Items[i]
+	return w.reach(ctx, &clusters.Items[i])
+}
+
+func (w *workers) reach(ctx context.Context, cluster *yardv1.WorkerCluster) (*worker, error) {
 	// For other reasons, such as a missing heartbeat, the worker's API server may well answer.
 	if ready := meta.FindStatusCondition(cluster.Status.Conditions, api.ConditionReady); ready != nil &&
 		ready.Status != metav1.ConditionTrue && ready.Reason == api.ReasonUnreachable {

@@ -34,6 +34,8 @@ type Plan struct {
 	state lifecycle.State
 	// hold is what the recorded copy should be held under.
 	hold string
+	// note is added to the message of a job that stays where it is.
+	note string
 	// settled leaves later stages out.
 	settled bool
 	alarm   lifecycle.Alarm
@@ -43,6 +45,8 @@ type Plan struct {
 type Booking struct {
 	// Room counts the job against its recorded cluster.
 	Room bool
+	// Idle counts it among that cluster's jobs, but takes no room.
+	Idle bool
 	// Line keeps its place in line, or the room that it was offered, if it has either.
 	Line bool
 }
@@ -60,7 +64,7 @@ func stagesFor(job *trainerv1.TrainJob) []stage {
 	case lifecycle.Finished(job):
 		return nil
 	case lifecycle.IsPlaced(job):
-		return []stage{own, follow, pause, lost, move, release}
+		return []stage{own, follow, pause, lost, move, awaitRoom, release}
 	}
 	return []stage{record, place}
 }
@@ -73,7 +77,10 @@ func Decide(in Input) Plan {
 	}
 	stages := stagesFor(in.Job)
 	running := len(stages) > 0 && !lifecycle.Finished(in.Job)
-	p.Booking.Room = running && lifecycle.IsPlaced(in.Job) && !in.suspended()
+	if running && lifecycle.IsPlaced(in.Job) && !in.suspended() {
+		p.Booking.Room = usesRoom(in)
+		p.Booking.Idle = !p.Booking.Room
+	}
 
 	switch written := last[Record](in); {
 	case in.Job != nil && in.Info.Recovery.Restoring && lifecycle.AwaitsAdoption(in.Job):
@@ -161,10 +168,11 @@ func enterState(in Input, p Plan) Plan {
 		}
 	}
 	if p = stateAfterFailedWrite(in, p); p.state.Type != "" {
-		job.Status.Refusals, job.Status.OmittedRefusals = nil, 0
+		job.Status.Refusals, job.Status.OmittedRefusals, job.Status.Scheduling = nil, 0, in.Info.Scheduling
 	}
 	if sought := last[Seek](in); sought != nil && sought.Offer.Why != "" && sought.Offer.Why == p.state.Message {
 		job.Status.Refusals, job.Status.OmittedRefusals = sought.Offer.Refusals, sought.Offer.Omitted
+		job.Status.Scheduling.RoomHeldOn = sought.Offer.HeldOn
 	}
 	lifecycle.Enter(job, p.state, in.Now)
 	p.Status = job.Status

@@ -5,9 +5,12 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/text"
 	jobsync "github.com/trainyard-dev/trainyard/sync"
 )
 
@@ -28,9 +31,18 @@ func follow(in Input, p Plan) Plan {
 	p.Status = job.Status
 	p = p.withPlacement(func(placed *trainerv1.Placement) {
 		placed.Cluster = w.Name
-		placed.Started = placed.Started || c.TrainJob != nil && lifecycle.ExecutionOf(c.TrainJob).Scheduled
+		if c.TrainJob == nil {
+			return
+		}
+		execution := lifecycle.ExecutionOf(c.TrainJob)
+		placed.Started = (placed.Started || execution.Scheduled) && execution.Stuck == ""
+		// A fence that came after the copy counts only once the worker has seen it.
+		if fence := jobsync.MarksOf(c.TrainJob).FenceAfter; fence > 0 && execution.FenceArmed && placed.FenceAfter == nil &&
+			(in.Info.Settings.Reschedule && in.Info.Obstacle == nil || execution.Fenced) {
+			placed.FenceAfter, placed.GracePeriod = &metav1.Duration{Duration: fence}, &metav1.Duration{Duration: in.Info.GracePeriod}
+		}
 	})
-	if result := resultOf(in, c); result.Final() && !lostJobSet(in, c) {
+	if result := resultOf(in, c); result.Final() && !lostJobSet(in, c) && !wasRejected(c) {
 		return p.settle(jobsync.On(w.Name, result))
 	}
 	return p
@@ -52,6 +64,11 @@ func lostJobSet(in Input, c Copy) bool {
 	return lifecycle.MayReschedule(in.Job.Status.Placement) && resultOf(in, c).Is(api.ConditionFailed, api.ReasonJobSetDeleted)
 }
 
+// wasRejected tells whether the copy has failed only because nodes would not start its pods.
+func wasRejected(c Copy) bool {
+	return c.TrainJob != nil && lifecycle.Current(c.TrainJob).Type == api.ConditionFailed && lifecycle.ExecutionOf(c.TrainJob).Stuck == api.ReasonPodRejected
+}
+
 // stateOfCopy returns the state of a job that stays where it is.
 func stateOfCopy(in Input, alarm *lifecycle.Alarm) lifecycle.State {
 	w, c := in.recorded()
@@ -65,6 +82,10 @@ func stateOfCopy(in Input, alarm *lifecycle.Alarm) lifecycle.State {
 			said = append(said, departure.Cluster)
 			state.Message += fmt.Sprintf("; on %s: %s", departure.Cluster, departure.Message)
 		}
+	}
+	if gpus := lifecycle.ExecutionOf(c.TrainJob).IdleGPUs; gpus > 0 && state.Type == api.ConditionPending {
+		state.Message += fmt.Sprintf("; it holds %s meanwhile; to restart it elsewhere, run kubectl trainyard move %s -n %s",
+			text.Count(int(gpus), "GPU"), in.Job.Name, in.Job.Namespace)
 	}
 	return state
 }

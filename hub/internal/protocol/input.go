@@ -39,6 +39,12 @@ type JobInfo struct {
 	Obstacle error
 	// GracePeriod is the longest that one of the job's pods may take to stop.
 	GracePeriod time.Duration
+	// Scheduling has the job's size and priority, once they are known.
+	Scheduling trainerv1.Scheduling
+	// Gated is true if its pods have scheduling gates.
+	Gated bool
+	// Wanted is true if its pods are stuck on a cluster where a waiting job lacks only room.
+	Wanted bool
 	// FenceMargin is added to the wait for a lost worker to have stopped its pods.
 	FenceMargin time.Duration
 	// LastRenewal is the latest time at which the hub may have renewed its Lease on the recorded cluster.
@@ -66,6 +72,9 @@ type Worker struct {
 	NotReady string
 	// Closed is true if it is cordoned, draining or being deleted, and Forced if it is being deleted by force.
 	Closed, Draining, Forced bool
+
+	// Autoscales is true if it may buy nodes, and Revised if it knows the protocol's first revision.
+	Autoscales, Revised bool
 
 	LastHeard               time.Time
 	LostAfter, StartTimeout time.Duration

@@ -37,7 +37,7 @@ func lost(in Input, p Plan) Plan {
 	deleted := absent || c.DeletionTimestamp != nil
 	silent := reschedule && !w.ready() && p.alarm.Passed(w.LastHeard.Add(placed.FenceAfter.Duration))
 	switch read := last[ReadLive](in); {
-	case !overdue && !deleted && !silent && !lostJobSet(in, c) && !removed && !confirmed:
+	case !overdue && !deleted && !silent && !lostJobSet(in, c) && !wasRejected(c) && !removed && !confirmed:
 		return p
 	case read == nil:
 		return p.take(ReadLive{w.Name, placed.CopyUID})
@@ -56,6 +56,8 @@ func lost(in Input, p Plan) Plan {
 			"the job's copy on %s was deleted by someone else before it finished; submit the job again to rerun it", placed.Cluster)))
 	case deleted:
 		return confirmMove(in, p, api.MoveCopyDeleted, deletedOnWorker)
+	case wasRejected(c):
+		return confirmMove(in, p, api.MovePodRejected, lifecycle.Current(c.TrainJob).Message)
 	case lostJobSet(in, c):
 		return confirmMove(in, p, api.MoveJobSetDeleted, "its JobSet was deleted on the worker")
 	case removed:

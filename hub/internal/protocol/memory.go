@@ -22,6 +22,8 @@ type Memory struct {
 	createFailures map[string]createFailure
 	// offeredAt is when the scheduler last offered room.
 	offeredAt time.Time
+	// blockedAt is when the copy was last held for room, and releasedAt when a hold was last lifted.
+	blockedAt, releasedAt time.Time
 	// suppliedAt is when something was last written for the copy, which its worker has yet to notice.
 	suppliedAt time.Time
 	// resupplied is the version of the copy whose missing dependency was last looked into.
@@ -65,14 +67,18 @@ func (m Memory) after(in Input, o Outcome) Memory {
 			m.resupplied = step.Copy.ResourceVersion
 		}
 		// What is written before the release cannot be news to the worker.
-		if jobsync.MarksOf(step.Copy.TrainJob).Hold != "" {
+		if hold := jobsync.MarksOf(step.Copy.TrainJob).Hold; hold != "" && hold != api.HoldRoom {
 			m.suppliedAt = time.Time{}
 		} else if o.Wrote {
 			m.suppliedAt = o.At
 		}
 	case Patch:
-		if jobsync.MarksOf(step.To).Hold == "" {
-			m.Eligible, m.createFailures = time.Time{}, nil
+		switch hold := jobsync.MarksOf(step.To).Hold; {
+		case hold == jobsync.MarksOf(step.From.TrainJob).Hold:
+		case hold == "":
+			m.Eligible, m.createFailures, m.releasedAt = time.Time{}, nil, o.At
+		case hold == api.HoldRoom:
+			m.blockedAt = o.At
 		}
 	}
 	return m

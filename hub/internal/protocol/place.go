@@ -113,6 +113,9 @@ func seekFor(in Input, alarm *lifecycle.Alarm) (_ Seek, reason string) {
 			seek.Refusals[departure.Cluster] = departure.Message
 		}
 	}
+	if left := departuresOf(status); len(left) > 0 && left[len(left)-1].Reason == api.MoveRequested && !lifecycle.IsPlaced(in.Job) && in.Info.Settings.Move.CopyUID != "" {
+		seek.Only, seek.Refusals = in.Info.Settings.Move.To, map[string]string{seek.Previous: "the job was asked to leave it"}
+	}
 	for _, w := range in.Workers {
 		if failure, found := in.Memory.createFailures[w.Name]; found && !alarm.Passed(failure.avoidUntil) {
 			seek.Refusals[w.Name], reason = failure.state.Message, failure.state.Reason
@@ -124,11 +127,6 @@ func seekFor(in Input, alarm *lifecycle.Alarm) (_ Seek, reason string) {
 		}
 	}
 	return seek, reason
-}
-
-// couldNotStart tells whether a job left a cluster because of something wrong between the two.
-func couldNotStart(moveReason string) bool {
-	return moveReason == api.MoveMissingDependency || moveReason == api.MoveNameInUse || moveReason == api.MoveStartTimeout
 }
 
 // checkCreated fails unless what has the copy's name is the copy that was asked for.

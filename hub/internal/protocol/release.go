@@ -20,6 +20,7 @@ func release(in Input, p Plan) Plan {
 		if p.state = stateOfCopy(in, &p.alarm); in.suspended() {
 			p.hold = api.HoldSuspend
 		}
+		p.state.Message += p.note
 	}
 	switch supplied := supplyOf(in); {
 	case p.hold != "":
@@ -30,7 +31,11 @@ func release(in Input, p Plan) Plan {
 	}
 	switch patched := last[Patch](in); {
 	case patched == nil:
-		if wanted, changed := jobsync.Follow(in.Job, c.TrainJob, p.hold, in.Info.Settings.StallTimeout); changed {
+		wanted, changed := jobsync.Follow(in.Job, c.TrainJob, p.hold, in.Info.Settings.StallTimeout)
+		if in.Info.Settings.Reschedule && w.Revised && jobsync.MarksOf(wanted).FenceAfter == 0 {
+			wanted, changed = jobsync.WithFence(wanted, w.LostAfter), true
+		}
+		if changed {
 			return p.take(guarded(in, w.Name, Patch{From: c, To: wanted}))
 		}
 	case refused(patched) && last(in, func(s Supply) bool { return s.Runtime }) == nil:

@@ -25,8 +25,11 @@ type (
 		// Refusals are clusters to avoid, with the reason for each.
 		Refusals map[string]string
 		// Previous is the cluster that may still have the job's data.
-		Previous  string
-		NeedsRoom bool
+		Previous string
+		// Only, if set, is the one cluster to consider.
+		Only string
+		// Resumes is true if the job's copy is still on Previous.
+		Resumes, NeedsRoom bool
 	}
 	// CheckJob fails with ErrStale unless the job in hand is the one in the hub's API server.
 	// Cluster is where the write that waits for it will go.
@@ -112,6 +115,8 @@ type Offer struct {
 	Why      string
 	Refusals []trainerv1.Refusal
 	Omitted  int32
+	// HeldOn is the cluster where other jobs are being kept out for this one.
+	HeldOn string
 }
 
 // After returns the input for the next decision, once the plan's step has been taken.

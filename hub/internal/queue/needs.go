@@ -11,7 +11,6 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/placement"
 	"github.com/trainyard-dev/trainyard/internal/jobsets"
-	"github.com/trainyard-dev/trainyard/internal/patches"
 	"github.com/trainyard-dev/trainyard/internal/render"
 )
 
@@ -21,6 +20,8 @@ const longestGracePeriod = 365 * 24 * time.Hour
 type Needs struct {
 	References  jobsets.References
 	GracePeriod time.Duration
+	// Gated is true if some of the pods have scheduling gates.
+	Gated bool
 
 	// generation and chosenClass are all that can change a rendering.
 	generation  int64
@@ -36,22 +37,21 @@ func (n Needs) Updated(ctx context.Context, renderer *render.Renderer, job *trai
 	if n.demand != nil && n.generation == job.Generation && n.chosenClass == chosenClass {
 		return n, nil
 	}
-	// The flavor that the hub's Kueue chose describes no worker's nodes, and does not travel.
-	portable := *job
-	portable.Spec.RuntimePatches = patches.UserPatches(job)
-	objects, err := renderer.Render(ctx, &portable, runtime)
+	objects, err := renderer.RenderPortable(ctx, job, runtime)
 	if err != nil {
 		return n, err
 	}
 	spec := &objects.JobSet.Spec
 	var grace int64
+	var gated bool
 	for i := range spec.ReplicatedJobs {
 		pod := &spec.ReplicatedJobs[i].Template.Spec.Template.Spec
+		gated = gated || len(pod.SchedulingGates) > 0
 		grace = max(grace, ptr.Deref(pod.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds))
 	}
 	return Needs{
 		References: objects.References(), GracePeriod: time.Duration(min(grace, int64(longestGracePeriod/time.Second))) * time.Second,
-		generation: job.Generation, chosenClass: chosenClass,
+		Gated: gated, generation: job.Generation, chosenClass: chosenClass,
 		demand: placement.DemandOf(spec), priorityClass: jobsets.Main(spec)[0].Template.Spec.Template.Spec.PriorityClassName,
 	}, nil
 }

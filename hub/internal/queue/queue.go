@@ -4,21 +4,22 @@ package queue
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 	kueueconstants "sigs.k8s.io/kueue/pkg/controller/constants"
 
-	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/clusters"
@@ -34,12 +35,21 @@ type Queue struct {
 	kueue     queueing.Kueue
 	wake      func(client.ObjectKey)
 	scheduler *placement.Scheduler
+	pack      bool
 	warmUp    warmUp
 }
 
 // New returns a queue that makes no offer until Open. Wake must not block.
-func New(hub client.Reader, kueue queueing.Kueue, wake func(client.ObjectKey)) *Queue {
-	return &Queue{hub: hub, kueue: kueue, wake: wake, scheduler: placement.NewScheduler(wake)}
+func New(hub client.Reader, kueue queueing.Kueue, policy placement.Policy, wake func(client.ObjectKey)) *Queue {
+	q := &Queue{hub: hub, kueue: kueue, wake: wake, scheduler: placement.NewScheduler(wake), pack: policy.Pack}
+	q.scheduler.SetPolicy(policy)
+	return q
+}
+
+// KeepTime tells the scheduler the time until the context ends.
+func (q *Queue) KeepTime(ctx context.Context) error {
+	wait.UntilWithContext(ctx, func(context.Context) { q.scheduler.Advance(time.Now()) }, 250*time.Millisecond)
+	return nil
 }
 
 // WatchPriorities ranks the waiting jobs again when a priority class comes, goes or changes.
@@ -68,11 +78,16 @@ func roomOf(m *clusters.Member) *yardv1.Room {
 	return &m.Report.Room
 }
 
+var noPods = placement.NewDemand()
+
 // Book makes the scheduler hold for a job, which is nil if it is gone, no more than the booking says.
 func (q *Queue) Book(key client.ObjectKey, job *trainerv1.TrainJob, needs Needs, booking protocol.Booking) {
-	if booking.Room && needs.demand != nil {
+	switch {
+	case booking.Room && needs.demand != nil:
 		q.scheduler.Book(key, job.Status.Placement.Cluster, job.Status.Placement.CopyUID, loadOf(job, needs))
-	} else {
+	case booking.Idle:
+		q.scheduler.Book(key, job.Status.Placement.Cluster, job.Status.Placement.CopyUID, placement.Load{Demand: noPods})
+	default:
 		q.scheduler.Unbook(key)
 	}
 	if !booking.Line {
@@ -80,23 +95,41 @@ func (q *Queue) Book(key client.ObjectKey, job *trainerv1.TrainJob, needs Needs,
 	}
 }
 
-// Seek asks for a cluster among those that the selector matches.
-func (q *Queue) Seek(ctx context.Context, job *trainerv1.TrainJob, needs Needs, selector labels.Selector, seek protocol.Seek) (protocol.Offer, error) {
-	var namespace corev1.Namespace
+// Scheduling returns the job's size and priority, which stay as they were while they cannot be read.
+func (q *Queue) Scheduling(ctx context.Context, job *trainerv1.TrainJob, needs Needs) (trainerv1.Scheduling, error) {
 	priority, err := q.priority(ctx, job, needs)
-	if err := errors.Join(err, q.hub.Get(ctx, client.ObjectKey{Name: job.Namespace}, &namespace)); err != nil {
-		return protocol.Offer{}, fmt.Errorf("reading the job's priority and namespace: %w", err)
+	if err != nil || needs.demand == nil {
+		return trainerv1.Scheduling{GPUs: job.Status.Scheduling.GPUs, Priority: job.Status.Scheduling.Priority}, err
 	}
-	answer := q.scheduler.Ask(client.ObjectKeyFromObject(job), placement.Rank{Priority: priority, Created: job.CreationTimestamp.Time}, &placement.Request{
-		Load: loadOf(job, needs), NamespaceLabels: namespace.Labels, Selector: selector,
-		Previous: seek.Previous, Refusals: seek.Refusals, NeedsRoom: seek.NeedsRoom,
+	return trainerv1.Scheduling{GPUs: needs.demand.GPUs(), Priority: priority}, nil
+}
+
+// Wanted tells whether a waiting job lacks only room on this cluster.
+func (q *Queue) Wanted(cluster string) bool { return q.scheduler.Wanted(cluster) }
+
+// Seek asks for a cluster among those that the job's selector matches.
+func (q *Queue) Seek(ctx context.Context, job *trainerv1.TrainJob, needs Needs, info protocol.JobInfo, seek protocol.Seek) (protocol.Offer, error) {
+	var namespace corev1.Namespace
+	if err := q.hub.Get(ctx, client.ObjectKey{Name: job.Namespace}, &namespace); err != nil {
+		return protocol.Offer{}, fmt.Errorf("reading the job's namespace: %w", err)
+	}
+	rank := placement.Rank{Priority: info.Scheduling.Priority, Created: job.CreationTimestamp.Time}
+	load := loadOf(job, needs)
+	if load.Demand == nil {
+		// Only a job that has a copy seeks without having been rendered, and it must still resume.
+		load.Demand, seek.Only = noPods, seek.Previous
+	}
+	answer := q.scheduler.Ask(client.ObjectKeyFromObject(job), rank, &placement.Request{
+		Load: load, NamespaceLabels: namespace.Labels, Selector: info.Settings.Selector, Preferences: info.Settings.Preferences, Pack: q.pack,
+		Previous: seek.Previous, Resumes: seek.Resumes, Only: seek.Only, Refusals: seek.Refusals, NeedsRoom: seek.NeedsRoom,
+		Since: ptr.Deref(job.Status.StartTime, job.CreationTimestamp).Time,
 	})
-	return protocol.Offer{Cluster: answer.Cluster, Why: answer.Why, Refusals: answer.Refusals, Omitted: answer.Omitted}, nil
+	return protocol.Offer{Cluster: answer.Cluster, Why: answer.Why, Refusals: answer.Refusals, Omitted: answer.Omitted, HeldOn: answer.HeldOn}, nil
 }
 
 // Excludes tells whether the job's selector, or the cluster's own, keeps the job off that cluster.
 func (q *Queue) Excludes(ctx context.Context, cluster *yardv1.WorkerCluster, job *trainerv1.TrainJob, selector labels.Selector) bool {
-	if !selector.Matches(labels.Merge(cluster.Labels, labels.Set{api.LabelClusterName: cluster.Name})) {
+	if !selector.Matches(cluster.SelectorLabels()) {
 		return true
 	}
 	var namespace corev1.Namespace

@@ -13,6 +13,7 @@ import (
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/clusters"
+	"github.com/trainyard-dev/trainyard/hub/placement"
 	"github.com/trainyard-dev/trainyard/internal/queueing"
 	"github.com/trainyard-dev/trainyard/internal/scheme"
 )
@@ -23,7 +24,7 @@ func TestOneStuckJobDoesNotHoldUpANewLeader(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 		defer cancel()
 		began := time.Now()
-		New(hub, queueing.Kueue{}, func(client.ObjectKey) {}).Open(ctx, func() []*clusters.Member { return nil })
+		New(hub, queueing.Kueue{}, placement.Policy{}, func(client.ObjectKey) {}).Open(ctx, func() []*clusters.Member { return nil })
 		NewWithT(t).Expect(time.Since(began)).To(BeNumerically("~", stuckAfter, time.Second))
 	})
 }

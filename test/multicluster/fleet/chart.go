@@ -100,7 +100,7 @@ func (c *Cluster) renderChart(ctx context.Context, values []string) ([]manifest,
 		"template", c.operatorName(), filepath.Join(cmp.Or(c.release, c.fleet.root), "charts", string(c.role)),
 		"--namespace", SystemNamespace, "--kube-version", version.GitVersion, "--include-crds", "--no-hooks",
 	}
-	for _, value := range slices.Concat(c.role.chartValues(), c.options.Values, values) {
+	for _, value := range slices.Concat(c.chartValues(), c.options.Values, values) {
 		args = append(args, "--set", value)
 	}
 	var stderr strings.Builder
@@ -113,12 +113,15 @@ func (c *Cluster) renderChart(ctx context.Context, values []string) ([]manifest,
 	return parseManifests(out)
 }
 
-// chartValues shorten the waits of failure detection to what a test can sit through.
-func (r role) chartValues() []string {
-	if r == hubRole {
+// chartValues shorten the waits of failure detection and of reservation to what a test can sit through.
+func (c *Cluster) chartValues() []string {
+	switch {
+	case c.role != hubRole:
+		return []string{"heartbeatInterval=2s"}
+	case c.release != "":
 		return []string{"fenceMargin=5s"}
 	}
-	return []string{"heartbeatInterval=2s"}
+	return []string{"fenceMargin=5s", "placement.reserveAfter=5s"}
 }
 
 func (c *Cluster) applyFromChart(ctx context.Context, m manifest, controller *controller) error {

@@ -112,7 +112,7 @@ func (c *Cluster) defineControllerManager(ctx context.Context) error {
 		"resourcequota", "serviceaccount", "serviceaccount-token",
 	}
 	if c.role == workerRole && c.fleet.options.runs(KWOK) {
-		controllers = append(controllers, "nodelifecycle", "podgc")
+		controllers = append(controllers, "nodelifecycle", "podgc", "resource-claim-controller")
 	}
 	return c.define(ctx, string(ControllerManager), &Process{
 		Component: ControllerManager,

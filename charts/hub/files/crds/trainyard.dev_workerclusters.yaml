@@ -76,8 +76,8 @@ spec:
                   pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                   x-kubernetes-int-or-string: true
                 description: |-
-                  autoscaleTo is the size that the cluster can grow to. Jobs that ask for one of these
-                  resources are placed against it instead of today's nodes.
+                  autoscaleTo is the size that the cluster can grow to. A job that asks for one of these
+                  resources, and fits no cluster's nodes today, is placed against it.
                 type: object
               defaultQueue:
                 description: defaultQueue is the Kueue LocalQueue for jobs that name
@@ -149,11 +149,18 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
+              preference:
+                description: preference orders the clusters that can start a job now.
+                  The highest goes first.
+                format: int32
+                maximum: 2147483647
+                minimum: -2147483648
+                type: integer
               startTimeout:
                 default: 10m
                 description: |-
-                  startTimeout is how long a job may wait here for its first pod to be scheduled before it
-                  moves to a cluster that has room.
+                  startTimeout is the longest that a job waits here for its pods to be scheduled before it
+                  moves, if it may.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -178,8 +185,8 @@ spec:
                 description: capacity is what the worker's usable nodes can allocate.
                 type: object
               conditions:
-                description: conditions are Ready, KubeconfigAccepted and, during
-                  deletion, Deleting.
+                description: conditions are Ready, KubeconfigAccepted and, while they
+                  apply, Avoided and Deleting.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -252,6 +259,28 @@ spec:
                 description: freeGPUs is the same sum over free.
                 format: int64
                 type: integer
+              gpuModels:
+                description: gpuModels divides gpus and freeGPUs by model.
+                items:
+                  description: GPUModel counts a cluster's GPUs of one kind.
+                  properties:
+                    free:
+                      format: int64
+                      type: integer
+                    gpus:
+                      format: int64
+                      type: integer
+                    model:
+                      description: model is from the nodes' labels, or else the name
+                        of the resource.
+                      type: string
+                  required:
+                  - free
+                  - gpus
+                  - model
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               gpus:
                 description: gpus is the sum of the resources in capacity whose names
                   end in /gpu.

@@ -87,9 +87,16 @@ rules:
   - kueue.x-k8s.io
   resources:
   - workloadpriorityclasses
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - kueue.x-k8s.io
+  resources:
   - workloads
   verbs:
   - list
+  - patch
   - watch
 - apiGroups:
   - scheduling.k8s.io

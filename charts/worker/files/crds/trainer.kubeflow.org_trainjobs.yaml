@@ -2913,6 +2913,10 @@ spec:
                 description: execution is what a worker must remember about the job's
                   pods. Only a worker sets it.
                 properties:
+                  fenceArmed:
+                    description: fenceArmed is true once the worker has seen that
+                      it must fence this copy.
+                    type: boolean
                   fenced:
                     description: fenced is true if the worker stopped this copy for
                       good, having lost contact with the hub.
@@ -2921,6 +2925,11 @@ spec:
                     description: held is true while the copy's conditions describe
                       the hub's hold.
                     type: boolean
+                  idleGPUs:
+                    description: idleGPUs counts the GPUs that the job's pods hold
+                      while another of them cannot start.
+                    format: int64
+                    type: integer
                   jobSetUID:
                     description: jobSetUID is the UID of the job's one JobSet.
                     type: string
@@ -2949,6 +2958,14 @@ spec:
                     format: date-time
                     pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
+                  neverRan:
+                    description: neverRan is true until any container of the job may
+                      have started.
+                    type: boolean
+                  quotaRefused:
+                    description: quotaRefused is true while Kueue has looked at the
+                      job, and has no quota for it.
+                    type: boolean
                   scheduled:
                     description: scheduled is true once any pod of the job has been
                       given a node.
@@ -2956,6 +2973,11 @@ spec:
                   stoppedFor:
                     description: stoppedFor echoes the token of the copy's hold once
                       no pod is left.
+                    type: string
+                  stuck:
+                    description: stuck is the reason why the scheduled pods of a job
+                      that never ran cannot start.
+                    maxLength: 64
                     type: string
                 type: object
               jobsStatus:
@@ -3093,8 +3115,9 @@ spec:
                     - token
                     type: object
                   started:
-                    description: started is true once a pod of this attempt has been
-                      scheduled.
+                    description: |-
+                      started is true once a pod of this attempt has been scheduled, unless the worker knows that
+                      none has run or can.
                     type: boolean
                   time:
                     description: time is when the copy was recorded.
@@ -3123,6 +3146,26 @@ spec:
                 maxItems: 128
                 type: array
                 x-kubernetes-list-type: atomic
+              scheduling:
+                description: scheduling is what orders the job among those that wait.
+                  Only a hub sets it.
+                properties:
+                  gpus:
+                    description: gpus is what all its pods ask for, but through resource
+                      claims.
+                    format: int64
+                    type: integer
+                  priority:
+                    description: priority is the value of its class on the hub.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
+                    type: integer
+                  roomHeldOn:
+                    description: roomHeldOn is the cluster where other jobs are being
+                      kept out for this one.
+                    type: string
+                type: object
               startTime:
                 description: startTime is when the job was last seen to become unsuspended.
                   The deadline counts from it.

@@ -116,11 +116,40 @@ spec:
                         description: FreeNodes is a number of nodes that each have
                           the same resources left.
                         properties:
+                          eventual:
+                            additionalProperties:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
+                              x-kubernetes-int-or-string: true
+                            type: object
                           nodes:
                             format: int32
                             maximum: 2147483647
                             minimum: -2147483648
                             type: integer
+                          preempted:
+                            items:
+                              properties:
+                                priority:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                resources:
+                                  additionalProperties:
+                                    anyOf:
+                                    - type: integer
+                                    - type: string
+                                    pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
+                                    x-kubernetes-int-or-string: true
+                                  type: object
+                              required:
+                              - priority
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
                           resources:
                             additionalProperties:
                               anyOf:
@@ -178,6 +207,112 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
+              packsPods:
+                description: packsPods is true if the worker steers small GPU pods
+                  onto the fullest node that fits.
+                type: boolean
+              policies:
+                description: policies are those of the open namespaces that have any.
+                items:
+                  description: NamespacePolicy is what a worker adds to the pods of
+                    a namespace, and what it refuses them.
+                  properties:
+                    claimTemplates:
+                      additionalProperties:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
+                          x-kubernetes-int-or-string: true
+                        description: ResourceList is a set of (resource name, quantity)
+                          pairs.
+                        type: object
+                      description: claimTemplates hold, by name, the devices that
+                        each ResourceClaimTemplate asks for.
+                      type: object
+                    defaultRequests:
+                      additionalProperties:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
+                        x-kubernetes-int-or-string: true
+                      description: defaultRequests are what LimitRanges give a container
+                        that asks for none.
+                      type: object
+                    freeQuota:
+                      additionalProperties:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
+                        x-kubernetes-int-or-string: true
+                      description: freeQuota is the least that one has left.
+                      type: object
+                    namespace:
+                      type: string
+                    nodeSelector:
+                      additionalProperties:
+                        type: string
+                      type: object
+                    quota:
+                      additionalProperties:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
+                        x-kubernetes-int-or-string: true
+                      description: quota is the least that a ResourceQuota allows
+                        of each request.
+                      type: object
+                    rejection:
+                      description: rejection is set while nodes keep rejecting the
+                        namespace's pods, and is their latest reason.
+                      type: string
+                    tolerations:
+                      items:
+                        description: |-
+                          The pod this Toleration is attached to tolerates any taint that matches
+                          the triple <key,value,effect> using the matching operator <operator>.
+                        properties:
+                          effect:
+                            type: string
+                          key:
+                            type: string
+                          operator:
+                            type: string
+                          tolerationSeconds:
+                            format: int64
+                            type: integer
+                          value:
+                            type: string
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - namespace
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              priorityClasses:
+                items:
+                  description: PriorityClass is one whose pods may preempt others
+                    on a worker.
+                  properties:
+                    name:
+                      description: name is empty for the pods that name no class.
+                      type: string
+                    value:
+                      format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
+                      type: integer
+                  required:
+                  - value
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               protocol:
                 description: protocol is the version of the exchange with the hub.
                 format: int32
@@ -197,6 +332,10 @@ spec:
                       description: clusterQueue holds the quota, which other LocalQueues
                         may share.
                       type: string
+                    excluded:
+                      description: excluded is true if the ClusterQueue's namespaceSelector
+                        is why the queue is not active.
+                      type: boolean
                     free:
                       additionalProperties:
                         anyOf:
@@ -206,6 +345,16 @@ spec:
                         x-kubernetes-int-or-string: true
                       description: free is nominal quota less reservations, summed
                         over flavors. Borrowing is not counted.
+                      type: object
+                    most:
+                      additionalProperties:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
+                        x-kubernetes-int-or-string: true
+                      description: most is the largest amount that one flavor can
+                        ever give. It lacks what may be borrowed without limit.
                       type: object
                     name:
                       type: string
@@ -236,6 +385,59 @@ spec:
                   required:
                   - name
                   - namespace
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              revision:
+                description: revision is the last addition to the protocol that the
+                  worker knows.
+                format: int32
+                maximum: 2147483647
+                minimum: -2147483648
+                type: integer
+              runtimeClasses:
+                items:
+                  description: RuntimeClass is what a worker adds to the pods that
+                    name it.
+                  properties:
+                    name:
+                      type: string
+                    nodeSelector:
+                      additionalProperties:
+                        type: string
+                      type: object
+                    overhead:
+                      additionalProperties:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
+                        x-kubernetes-int-or-string: true
+                      description: ResourceList is a set of (resource name, quantity)
+                        pairs.
+                      type: object
+                    tolerations:
+                      items:
+                        description: |-
+                          The pod this Toleration is attached to tolerates any taint that matches
+                          the triple <key,value,effect> using the matching operator <operator>.
+                        properties:
+                          effect:
+                            type: string
+                          key:
+                            type: string
+                          operator:
+                            type: string
+                          tolerationSeconds:
+                            format: int64
+                            type: integer
+                          value:
+                            type: string
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - name
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
