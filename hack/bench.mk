@@ -14,3 +14,7 @@ bench: bin/hub bin/worker bin/bench release-programs ## Run one load through Tra
 .PHONY: bench-scale
 bench-scale: bin/hub bin/worker bin/bench ## Measure Trainyard with 10,000 jobs. Takes BENCH_FLAGS too.
 	bin/bench scale $(BENCH_FLAGS)
+
+.PHONY: bench-replay
+bench-replay: build bin/bench ## Run 300 jobs through kubectl trainyard simulate and a local fleet, and print the waits of both.
+	bin/bench replay

@@ -11,6 +11,30 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
+type choice struct {
+	workers []*worker
+	request *Request
+	// want is the chosen cluster, or else why is part of the explanation.
+	want, why string
+}
+
+func checkChoices(t *testing.T, table map[string]choice) {
+	for name, c := range table {
+		t.Run(name, func(t *testing.T) {
+			views, got := viewsOf(c.workers...), ""
+			if chosen := Choose(views, c.request); chosen != nil {
+				got = chosen.Name()
+			}
+			if got != c.want {
+				t.Fatalf("chose %q, want %q", got, c.want)
+			}
+			if why := Explain(views, c.request); got == "" && !strings.Contains(why, c.why) {
+				t.Errorf("explained %q, want %q in it", why, c.why)
+			}
+		})
+	}
+}
+
 func TestChoose(t *testing.T) {
 	one, queued := requestOf(podsOf(1, 1)), func(r *Request) { r.Queue = "q" }
 	tainted := func(key string) func(*worker) {
@@ -29,12 +53,7 @@ func TestChoose(t *testing.T) {
 		}
 		return pods
 	}
-	for name, c := range map[string]struct {
-		workers []*worker
-		request *Request
-		// want is the chosen cluster, or else why is part of the explanation.
-		want, why string
-	}{
+	checkChoices(t, map[string]choice{
 		"the most room wins":           {workers: []*worker{workerOf("a", 1, 1), workerOf("b", 3)}, request: one, want: "b"},
 		"a tie goes to the first":      {workers: []*worker{workerOf("a", 2), workerOf("b", 2)}, request: one, want: "a"},
 		"the previous beats more room": {workers: []*worker{workerOf("a", 4), workerOf("b", 1)}, request: requestOf(podsOf(1, 1)).with(func(r *Request) { r.Previous = "b" }), want: "b"},
@@ -78,20 +97,7 @@ func TestChoose(t *testing.T) {
 		"nor one that can never fit":         {workers: []*worker{workerOf("a", 4).withQuota(99)}, request: requestOf(podsOf(2, 4)).with(queued), why: "a: too small"},
 		"the default queue must exist":       {workers: []*worker{workerOf("a", 4).withQuota(4).with(func(w *worker) { w.object.Spec.DefaultQueue = "other" })}, request: one, why: "a: has no LocalQueue other in namespace team"},
 		"without Kueue a queue is no matter": {workers: []*worker{workerOf("a", 4)}, request: requestOf(podsOf(1, 1)).with(queued), want: "a"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			views, got := viewsOf(c.workers...), ""
-			if chosen := Choose(views, c.request); chosen != nil {
-				got = chosen.Name()
-			}
-			if got != c.want {
-				t.Fatalf("chose %q, want %q", got, c.want)
-			}
-			if why := Explain(views, c.request); got == "" && !strings.Contains(why, c.why) {
-				t.Errorf("explained %q, want %q in it", why, c.why)
-			}
-		})
-	}
+	})
 }
 
 func TestJobsInFlightAreAssumedToSpread(t *testing.T) {

@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -97,7 +98,8 @@ func (ns nodes) take(set *podSet, pods int64, filter nodeFilter) (_ nodes, unpla
 		for i := range ns {
 			if slots := set.slots(ns[i].free); slots > 0 && allowed[ns[i].shape] {
 				candidates += ns[i].count
-				if best < 0 || !packed && slots > bestSlots || packed && ns[i].free.gpus() < ns[best].free.gpus() {
+				if best < 0 || packed && ns[i].free.gpus() < ns[best].free.gpus() ||
+					!packed && cmp.Or(cmp.Compare(slots, bestSlots), cmp.Compare(ns[i].free.gpus(), ns[best].free.gpus())) > 0 {
 					best, bestSlots = i, slots
 				}
 			}

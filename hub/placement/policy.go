@@ -32,10 +32,10 @@ func ParsePolicy(strategy, reserveAfter string) (policy Policy, _ error) {
 	}
 	strategy, reserveAfter = clean(strategy, DefaultStrategy), clean(reserveAfter, DefaultReserveAfter)
 	if policy.Pack = strategy == "pack"; !policy.Pack && strategy != "spread" {
-		return policy, fmt.Errorf("the strategy must be pack or spread, not %q", strategy)
+		return Policy{}, fmt.Errorf("the strategy must be pack or spread, not %q", strategy)
 	}
 	if policy.ReserveAfter, policy.Reserve = settings.Duration(reserveAfter); !policy.Reserve && reserveAfter != "never" {
-		return policy, fmt.Errorf("the time before room is reserved must be a duration such as 4h or 1d, or never, not %q", reserveAfter)
+		return Policy{}, fmt.Errorf("the time before room is reserved must be a duration such as 4h or 1d, or never, not %q", reserveAfter)
 	}
 	return policy, nil
 }

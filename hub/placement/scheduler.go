@@ -101,15 +101,20 @@ func (s *Scheduler) Wanted(cluster string) bool {
 }
 
 // SetCluster adds or replaces a cluster, or with nil removes it.
-func (s *Scheduler) SetCluster(name string, c *Cluster) {
+func (s *Scheduler) SetCluster(name string, c *Cluster) { s.SetClusters(map[string]*Cluster{name: c}) }
+
+// SetClusters does that for several, before it makes any offer.
+func (s *Scheduler) SetClusters(all map[string]*Cluster) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.ledger(name).setCluster(c)
-	switch i, known := slices.BinarySearch(s.names, name); {
-	case c != nil && !known:
-		s.names = slices.Insert(s.names, i, name)
-	case c == nil && known:
-		s.names = slices.Delete(s.names, i, i+1)
+	for name, c := range all {
+		s.ledger(name).setCluster(c)
+		switch i, known := slices.BinarySearch(s.names, name); {
+		case c != nil && !known:
+			s.names = slices.Insert(s.names, i, name)
+		case c == nil && known:
+			s.names = slices.Delete(s.names, i, i+1)
+		}
 	}
 	s.serveAll()
 }

@@ -192,7 +192,7 @@ func (p *pass) tellHolder() {
 		p.holder = holder{p.reserved.line.waiting[0].job, p.reserved.cluster}
 	}
 	for _, h := range []holder{was, p.holder} {
-		if was != p.holder && h.cluster != "" {
+		if me := p.waiting[h.job]; was != p.holder && me != nil && me.offer == nil {
 			p.tell(h.job)
 		}
 	}

@@ -58,6 +58,8 @@ func TestDecide(t *testing.T) {
 		noSnapshot fact = func(_ *job, s *observation) { s.runtimeErr = errors.New("timeout") }
 		held       fact = func(_ *job, s *observation) { s.marks.Hold = api.HoldSuspend }
 		moving     fact = func(_ *job, s *observation) { s.marks.Hold = api.HoldMovePrefix + "1" }
+		requested  fact = func(_ *job, s *observation) { s.marks.Hold = api.HoldRequestedMovePrefix + "1" }
+		roomless   fact = func(_ *job, s *observation) { s.marks.Hold = api.HoldRoom }
 		reschedule fact = func(_ *job, s *observation) { s.marks.FenceAfter = time.Minute }
 		hubSilent  fact = func(_ *job, s *observation) { s.hubSilent = true }
 		fenced     fact = func(j *job, _ *observation) { j.Status.Execution.Fenced = true }
@@ -94,6 +96,8 @@ func TestDecide(t *testing.T) {
 		"moving before it started":     {facts: []fact{hasSet, moving}, state: stopped, step: suspend, held: true, echo: true},
 		"started, so it may not move":  {facts: []fact{hasSet, scheduled, moving}, state: starting},
 		"started, and may move":        {facts: []fact{hasSet, scheduled, moving, reschedule}, state: stopped, step: suspend, held: true, echo: true},
+		"started, and asked to move":   {facts: []fact{hasSet, scheduled, requested}, state: stopped, step: suspend, held: true, echo: true},
+		"held until it could start":    {facts: []fact{roomless}, state: stopped, step: check, held: true},
 		"a fence is recorded first":    {facts: []fact{hasSet, reschedule, hubSilent}, state: stopped},
 		"a recorded fence stops it":    {facts: []fact{hasSet, reschedule, fenced}, state: stopped, step: suspend, held: true},
 		"a recorded fence never lifts": {facts: []fact{hasSet, setSuspended, reschedule, fenced}, state: stopped, held: true},

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/trainyard-dev/trainyard/hub/placement"
 	"github.com/trainyard-dev/trainyard/internal/text"
@@ -120,70 +121,76 @@ func (r *replay) submit(index int, job Job) error {
 		r.meter.tooLarge++
 		return nil
 	}
-	r.waiting[j.key], r.woken = j, append(r.woken, j.key)
 	r.meter.waiting[j.pods*j.each]++
+	// An offer to the job that asks is the first of its pass, and wakes nobody.
+	if r.waiting[j.key] = j; r.ask(j) && !slices.Contains(r.woken, j.key) {
+		r.woken = slices.Insert(r.woken, 0, j.key)
+	}
 	return r.startJobs()
 }
 
 func (r *replay) endJobs() error {
-	var changed []*worker
+	changed := sets.New[*worker]()
 	for last := len(r.running) - 1; last >= 0 && r.running[last].end <= r.now; last-- {
 		j := r.running[last]
 		j.worker.release(j.nodes, j.each)
 		r.scheduler.Unbook(j.key)
 		r.meter.used -= j.pods * j.each
-		if r.running = r.running[:last]; !slices.Contains(changed, j.worker) {
-			changed = append(changed, j.worker)
-		}
+		r.running = r.running[:last]
+		changed.Insert(j.worker)
 	}
-	for _, w := range changed {
-		r.scheduler.SetCluster(w.object.Name, w.report())
-	}
+	r.report(changed)
 	return r.startJobs()
 }
 
-// startJobs takes up every offer, and has the workers report, until there is none.
+func (r *replay) report(changed sets.Set[*worker]) {
+	reports := map[string]*placement.Cluster{}
+	for w := range changed {
+		reports[w.object.Name] = w.report()
+	}
+	if len(reports) > 0 {
+		r.scheduler.SetClusters(reports)
+	}
+}
+
+// startJobs takes up every offer in the order of their making, and has the workers report, until there is none.
 func (r *replay) startJobs() error {
 	for len(r.woken) > 0 {
-		var changed []*worker
-		woken, started := r.woken, map[*worker][]*run{}
+		woken, changed := r.woken, sets.New[*worker]()
+		// A job may be woken for a new reason first, but never after its offer.
+		last := map[types.NamespacedName]int{}
+		for i, key := range woken {
+			last[key] = i
+		}
 		r.woken = nil
-		for _, key := range woken {
-			j, err := r.start(r.waiting[key])
-			if err != nil {
-				return err
-			} else if j == nil {
-				continue
-			}
-			if started[j.worker] = append(started[j.worker], j); len(started[j.worker]) == 1 {
-				changed = append(changed, j.worker)
+		for i, key := range woken {
+			if j := r.waiting[key]; j != nil && last[key] == i && r.ask(j) {
+				if err := r.start(j); err != nil {
+					return err
+				}
+				changed.Insert(j.worker)
 			}
 		}
-		for _, w := range changed {
-			for _, j := range started[w] {
-				r.scheduler.Book(j.key, w.object.Name, counted, j.request.Load)
-			}
-			r.scheduler.SetCluster(w.object.Name, w.report())
-		}
+		r.report(changed)
 	}
 	return nil
 }
 
-// start returns nil for a job that has no offer, or is not waiting.
-func (r *replay) start(j *run) (_ *run, err error) {
-	if j == nil {
-		return nil, nil
-	}
-	if j.worker = r.workers[r.scheduler.Seek(j.key, placement.Rank{Priority: j.Priority, Created: timeOf(j.Submitted)}, j.request).Cluster]; j.worker == nil {
-		return nil, nil
-	}
+// ask tells whether the job has an offer.
+func (r *replay) ask(j *run) bool {
+	j.worker = r.workers[r.scheduler.Seek(j.key, placement.Rank{Priority: j.Priority, Created: timeOf(j.Submitted)}, j.request).Cluster]
+	return j.worker != nil
+}
+
+func (r *replay) start(j *run) (err error) {
 	if j.nodes, err = j.worker.schedule(j.pods, j.each); err != nil {
-		return nil, fmt.Errorf("a job of %d GPUs was sent to a cluster where %w, which is a bug in placement", j.GPUs, err)
+		return fmt.Errorf("a job of %d GPUs was sent to a cluster where %w, which is a bug in placement", j.GPUs, err)
 	}
+	r.scheduler.Book(j.key, j.worker.object.Name, counted, j.request.Load)
 	delete(r.waiting, j.key)
 	j.end = r.now + j.Duration
 	at, _ := slices.BinarySearchFunc(r.running, j, func(a, b *run) int { return cmp.Compare(b.end, a.end) })
 	r.running = slices.Insert(r.running, at, j)
 	r.meter.start(j.Job, j.pods*j.each)
-	return j, nil
+	return nil
 }

@@ -175,7 +175,6 @@ func TestLosing(t *testing.T) {
 }
 
 func TestMoving(t *testing.T) {
-	const intends = "Record(intent) Patch(" + token + ")"
 	late := func(s *scene) { s.Workers[0].StartTimeout = time.Minute }
 	unschedulable := lifecycle.Pending(api.ReasonUnschedulable, "full")
 	pendingFor := func(d time.Duration) change {

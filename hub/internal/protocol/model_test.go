@@ -54,14 +54,16 @@ func (h *history) observe(l *leader) Input {
 		return s.versions[l.seen[i]]
 	}
 	in := Input{Now: h.now, Job: read(0, &h.job), Memory: l.memory, Info: JobInfo{Hub: "hub", FenceMargin: time.Second}}
-	in.Info.Settings.Reschedule = h.reschedule
+	if in.Info.Settings.Reschedule = h.reschedule; len(h.asked) > 0 {
+		in.Info.Settings.Move.CopyUID = h.asked[len(h.asked)-1]
+	}
 	if in.Job != nil && lifecycle.IsSuspended(in.Job) {
 		in.Info.Suspension = lifecycle.Suspended(api.ReasonSuspended, "")
 	}
 	for i, s := range h.sites {
 		w := Worker{
 			Name: s.name, ID: types.UID(s.name), Reachable: !s.cut, Draining: s.draining, Closed: s.draining,
-			LastHeard: s.lastContact, LostAfter: modelFenceAfter, StartTimeout: time.Minute,
+			LastHeard: s.lastContact, LostAfter: modelFenceAfter, StartTimeout: time.Minute, Revised: true,
 		}
 		if s.cut {
 			w.NotReady = api.ReasonUnreachable
@@ -208,7 +210,7 @@ func (h *history) play() error {
 	h.faults = false
 	h.edit(&h.job, func(job *trainerv1.TrainJob) { job.Spec.Suspend = nil })
 	for _, s := range h.sites {
-		s.cut, s.draining = false, false
+		s.cut, s.draining, s.lacking, s.rejecting = false, false, false, false
 	}
 	for range 30 {
 		h.wait(20 * time.Second)

@@ -115,7 +115,7 @@ func (s *scene) run(t *testing.T) (trace string, p Plan) {
 			o.Object, o.JobSet = c.TrainJob, s.jobSet
 		case Seek:
 			o.Offer = Offer{Why: fmt.Sprint("no room; ", step.Refusals), Refusals: []trainerv1.Refusal{{Cluster: "east"}}}
-			if i := slices.IndexFunc(s.room, func(name string) bool { return step.Refusals[name] == "" }); i >= 0 {
+			if i := slices.IndexFunc(s.room, func(name string) bool { return step.allows(name) }); i >= 0 {
 				o.Offer = Offer{Cluster: s.room[i]}
 			}
 		case Create:
@@ -128,6 +128,10 @@ func (s *scene) run(t *testing.T) (trace string, p Plan) {
 		s.Input = s.After(p, o)
 	}
 	return strings.Join(steps, " "), p
+}
+
+func (s Seek) allows(cluster string) bool {
+	return s.Refusals[cluster] == "" && cmp.Or(s.Only, cluster) == cluster
 }
 
 func stateOf(p Plan) lifecycle.State { return lifecycle.Current(&trainerv1.TrainJob{Status: p.Status}) }

@@ -42,6 +42,8 @@ type site struct {
 	lastContact   time.Time
 	// running is true while the copy's pods are.
 	running bool
+	// lacking keeps the worker from making a JobSet, and rejecting has its nodes fail every pod.
+	lacking, rejecting bool
 }
 
 // world is one job's name on a hub and two workers.
@@ -55,7 +57,9 @@ type world struct {
 	// ran holds the copies that have had pods, by job. Vandalised holds those that a person deleted.
 	ran        map[types.UID][]types.UID
 	vandalised []types.UID
-	broken     error
+	// asked holds the copies that a user has asked to move.
+	asked  []types.UID
+	broken error
 }
 
 func newWorld(seed uint64) *world {
@@ -110,7 +114,13 @@ func (w *world) disturb() {
 		if w.put(&w.job, nil); w.chance(80) {
 			w.submit()
 		}
-	case n < 50:
+	case n < 28:
+		w.reschedule = true
+	case n < 34 && w.job.now() != nil && lifecycle.IsPlaced(w.job.now()):
+		w.asked = append(w.asked, w.job.now().Status.Placement.CopyUID)
+	case n < 40:
+		s.lacking, s.rejecting = w.chance(40), w.chance(40)
+	case n < 55:
 		s.draining = !s.draining
 	case n < 70:
 		s.cut = !s.cut
@@ -148,14 +158,25 @@ func (w *world) work(s *site, mayFinish bool) {
 		s.running = false
 		w.put(&s.stored, nil)
 	case lifecycle.Finished(c):
+	case marks.FenceAfter > 0 && !execution.FenceArmed:
+		w.edit(&s.stored, func(c *trainerv1.TrainJob) { c.Status.Execution.FenceArmed = true })
+	case (marks.Hold == "" || marks.Hold == api.HoldRoom) && !execution.Scheduled && s.lacking != lacks(lifecycle.Current(c)):
+		state := map[bool]string{true: api.ReasonMissingDependency, false: api.ReasonStarting}[s.lacking]
+		w.edit(&s.stored, func(c *trainerv1.TrainJob) { lifecycle.Enter(c, lifecycle.Pending(state, ""), w.now) })
 	case s.running && mayFinish:
 		s.running = false
 		w.edit(&s.stored, func(c *trainerv1.TrainJob) { lifecycle.Enter(c, complete, w.now) })
-	case s.running && marks.HeldForMove() && marks.FenceAfter == 0:
+	case s.running && marks.HeldForMove() && !marks.MayStop(execution):
 	case marks.Hold != "" || execution.Fenced:
 		if s.running = false; marks.HeldForMove() && execution.StoppedFor != marks.Hold {
 			w.edit(&s.stored, func(c *trainerv1.TrainJob) { c.Status.Execution.StoppedFor = marks.Hold })
 		}
+	case !execution.Scheduled && s.lacking:
+	case !execution.Scheduled && s.rejecting:
+		w.edit(&s.stored, func(c *trainerv1.TrainJob) {
+			c.Status.Execution.Scheduled, c.Status.Execution.Stuck = true, api.ReasonPodRejected
+			lifecycle.Enter(c, lifecycle.Failed("FailedJobs", ""), w.now)
+		})
 	case !s.running:
 		w.start(s, marks.Job)
 	}
@@ -168,15 +189,21 @@ func (w *world) start(s *site, job types.UID) {
 		}
 	}
 	if !slices.Contains(w.ran[job], s.now().UID) {
-		if w.ran[job] = append(w.ran[job], s.now().UID); len(w.ran[job]) > 1 && !w.reschedule {
-			w.fail(errRanTwice, "as copies %v", w.ran[job])
+		if slices.ContainsFunc(w.ran[job], w.mustStay) {
+			w.fail(errRanTwice, "as copies %v and %s", w.ran[job], s.now().UID)
 		}
+		w.ran[job] = append(w.ran[job], s.now().UID)
 	}
 	s.running = true
 	w.edit(&s.stored, func(c *trainerv1.TrainJob) {
 		c.Status.Execution.Scheduled, c.Status.Execution.StoppedFor = true, ""
 		lifecycle.Enter(c, lifecycle.Running(api.ReasonPodsReady, ""), w.now)
 	})
+}
+
+// mustStay tells whether nobody has allowed a copy that has run to restart.
+func (w *world) mustStay(copyUID types.UID) bool {
+	return !w.reschedule && !slices.Contains(w.asked, copyUID)
 }
 
 // locked is an API server's check of a write's preconditions.
@@ -196,7 +223,7 @@ func (w *world) serve(in Input, p Plan) (o Outcome) {
 	case Seek:
 		o.Offer.Why = "no room"
 		for _, i := range w.random.Perm(len(w.sites)) {
-			if s := w.sites[i]; !s.cut && !s.draining && step.Refusals[s.name] == "" {
+			if s := w.sites[i]; !s.cut && (!s.draining || step.Resumes && step.Previous == s.name) && step.allows(s.name) {
 				o.Offer = Offer{Cluster: s.name}
 			}
 		}
@@ -242,9 +269,9 @@ func (w *world) checkDeletion(s *site) {
 	}
 	recorded := lifecycle.IsPlaced(job) && job.Status.Placement.CopyUID == c.UID
 	switch moving := recorded && job.Status.Placement.Move != nil; {
-	case recorded && lifecycle.Finished(c):
+	case recorded && lifecycle.Current(c).Type == api.ConditionComplete:
 		w.fail(errRunDeleted, "%s had a result", c.UID)
-	case recorded && !moving, !w.reschedule && slices.Contains(w.ran[job.UID], c.UID):
+	case recorded && !moving, w.mustStay(c.UID) && slices.Contains(w.ran[job.UID], c.UID):
 		w.fail(errRunDeleted, "%s was neither moving nor free to", c.UID)
 	}
 }

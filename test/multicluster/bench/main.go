@@ -59,6 +59,8 @@ func run(ctx context.Context, args []string) error {
 	case "scale":
 		err = s.scale(ctx, results)
 		fmt.Print(results.Scale.Tables())
+	case "replay":
+		return s.replay(ctx)
 	default:
 		tables := results.Comparison() + results.WriteBreakdown() + results.Scale.Tables()
 		if tables == "" {

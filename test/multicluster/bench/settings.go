@@ -22,7 +22,7 @@ const (
 	gibPerWorker   = 2
 )
 
-var errUsage = errors.New("give one of the commands compare, scale and report; add -h for its flags")
+var errUsage = errors.New("give one of the commands compare, scale, replay and report; add -h for its flags")
 
 // settings are a command and its flags.
 type settings struct {
@@ -65,11 +65,13 @@ func parseSettings(args []string, root string, machine meter.Machine, help io.Wr
 		count(&s.samples, "samples", 100, 1, "single jobs to time before, and again during, the black hole")
 		count(&s.workers, "workers", max(2, min(machine.Cores*workersPerCore, int(machine.MemoryGiB/gibPerWorker))), 1, "workers in growth")
 		flags.DurationVar(&s.idle, "idle", 25*time.Second, "how long the idle fleet is watched")
+	case "replay":
+		count(&s.jobs, "jobs", 300, 1, "jobs in the trace")
 	case "report":
 	default:
 		return nil, errUsage
 	}
-	if s.command != "report" {
+	if s.command == "compare" || s.command == "scale" {
 		flags.StringVar(&s.profile, "profile", "", "save CPU and heap profiles of the bursts in this `directory`")
 	}
 	if err := flags.Parse(args[1:]); err != nil {

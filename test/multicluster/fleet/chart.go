@@ -121,7 +121,7 @@ func (c *Cluster) chartValues() []string {
 	case c.release != "":
 		return []string{"fenceMargin=5s"}
 	}
-	return []string{"fenceMargin=5s", "placement.reserveAfter=5s"}
+	return []string{"fenceMargin=5s", "placement.reserveAfter=" + ReserveAfter}
 }
 
 func (c *Cluster) applyFromChart(ctx context.Context, m manifest, controller *controller) error {

@@ -24,6 +24,8 @@ const (
 	EnvExitReason = "FLEET_EXIT_REASON"
 	// EnvWaitingReason keeps the containers waiting with that reason, such as ErrImagePull.
 	EnvWaitingReason = "FLEET_WAITING_REASON"
+	// EnvRejectedOn has the nodes whose names start with it fail the pod before any container starts.
+	EnvRejectedOn = "FLEET_REJECTED_ON"
 	// EnvNeverReady, if "true" or "1", lets the pod run without becoming ready.
 	EnvNeverReady = "FLEET_NEVER_READY"
 	// EnvStopSeconds is how long a deleted pod takes to stop, whatever its grace period.

@@ -24,6 +24,8 @@ const (
 	RuntimeName = "torch-distributed"
 	// QueueName is the ClusterQueue, and the LocalQueue in each namespace, where Kueue runs.
 	QueueName = "queue"
+	// ReserveAfter is the hub's placement.reserveAfter.
+	ReserveAfter = "5s"
 	// GPU is the extended resource of the simulated nodes.
 	GPU corev1.ResourceName = "nvidia.com/gpu"
 )

@@ -36,6 +36,29 @@ spec:
                 message: {{ printf "simulated %s for image %s" $env.FLEET_WAITING_REASON .image | Quote }}
           {{ end }}
 ---
+# A node may turn a pod away, as a kubelet with a broken device plugin does.
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata:
+  name: pod-reject
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+      - jq: {key: '.metadata.deletionTimestamp', operator: DoesNotExist}
+      - jq: {key: '.status.phase', operator: In, values: [Pending]}
+      - jq: {key: '.spec.nodeName as $node | [.spec.containers[].env[]? | select(.name == "FLEET_REJECTED_ON") | .value] | last | select(. != null and . != "") | . as $prefix | select($node | startswith($prefix))', operator: Exists}
+  steps:
+    - patch:
+        subresource: status
+        root: status
+        type: strategic
+        template: |
+          phase: Failed
+          reason: UnexpectedAdmissionError
+          message: "Pod was rejected: simulated failure to allocate devices"
+          startTime: {{ Now | Quote }}
+---
 # Any other pod starts at once, its init containers having succeeded.
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
@@ -48,6 +71,7 @@ spec:
       - jq: {key: '.metadata.deletionTimestamp', operator: DoesNotExist}
       - jq: {key: '.status.phase', operator: In, values: [Pending]}
       - jq: {key: '[.spec.containers[].env[]? | select(.name == "FLEET_WAITING_REASON") | .value] | last | select(. != "")', operator: DoesNotExist}
+      - jq: {key: '.spec.nodeName as $node | [.spec.containers[].env[]? | select(.name == "FLEET_REJECTED_ON") | .value] | last | select(. != null and . != "") | . as $prefix | select($node | startswith($prefix))', operator: DoesNotExist}
   steps:
     - patch:
         subresource: status

@@ -196,7 +196,7 @@ func placementSpecs() {
 		kit.Edit(ctx, hub, resumed, kit.Suspend(true))
 		kit.Await(ctx, hub, s.Submit(ctx, "usurper", kit.Nodes(2, 4)), api.ConditionRunning, "")
 		kit.Edit(ctx, hub, resumed, kit.Suspend(false))
-		kit.Await(ctx, hub, resumed, api.ConditionPending, api.ReasonUnschedulable)
+		kit.Await(ctx, hub, resumed, api.ConditionPending, api.ReasonWaitingForCluster)
 
 		kit.Configure(ctx, hub, "west", func(c *yardv1.WorkerCluster) { c.Spec.Unschedulable = false })
 		kit.Configure(ctx, hub, "east", func(c *yardv1.WorkerCluster) {

@@ -1,10 +1,9 @@
 package kueue_test
 
 import (
-	"time"
-
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
@@ -63,8 +62,23 @@ func kueueEverywhere() {
 		Expect(placed.Attempt).To(BeEquivalentTo(1))
 	})
 
-	It("moves a job that has waited for quota for startTimeout, once another cluster has room", func(ctx SpecContext) {
-		kit.Configure(ctx, hub, east.Name, func(c *yardv1.WorkerCluster) { c.Spec.StartTimeout = &metav1.Duration{Duration: time.Second} })
+	It("sends no job to a queue that can never admit it", func(ctx SpecContext) {
+		addQueue(ctx, hub, "narrow", 16, fleet.FlavorName)
+		addQueue(ctx, east, "narrow", 4, fleet.FlavorName)
+		addQueue(ctx, west, "narrow", 8, fleet.FlavorName)
+		kit.Await(ctx, hub, space.Submit(ctx, "large", inQueue("narrow"), kit.On(east.Name), kit.Nodes(2, 4)),
+			api.ConditionPending, api.ReasonWaitingForCluster, "east: the quota of its queue narrow is too small")
+
+		kit.Edit(ctx, east, &kueue.ClusterQueue{ObjectMeta: metav1.ObjectMeta{Name: "narrow"}}, func(queue *kueue.ClusterQueue) {
+			group := &queue.Spec.ResourceGroups[0]
+			group.CoveredResources[0], group.Flavors[0].Resources[0].Name = corev1.ResourceCPU, corev1.ResourceCPU
+		})
+		kit.Await(ctx, hub, kit.Job(space.Name, "large"), api.ConditionPending, api.ReasonWaitingForQuota, "unavailable in ClusterQueue")
+		Expect(awaitRunning(ctx, space.Submit(ctx, "small", inQueue("narrow"), kit.Nodes(1, 1))).Status.Placement).To(
+			And(HaveField("Cluster", west.Name), HaveField("Departures", BeEmpty())))
+	})
+
+	It("moves a job that waits for quota as soon as another cluster has room", func(ctx SpecContext) {
 		// These jobs name no queue, so that the hub's quota plays no part.
 		for _, worker := range running.Workers() {
 			kit.Configure(ctx, hub, worker.Name, func(c *yardv1.WorkerCluster) { c.Spec.DefaultQueue = fleet.QueueName })
@@ -79,7 +93,7 @@ func kueueEverywhere() {
 
 		finish(ctx, west, onWest)
 		placed := finish(ctx, west, job).Status.Placement
-		Expect(placed.Departures).To(ConsistOf(And(HaveField("Cluster", east.Name), HaveField("Reason", api.MoveStartTimeout))))
+		Expect(placed.Departures).To(ConsistOf(And(HaveField("Cluster", east.Name), HaveField("Reason", api.MoveWaitingForQuota))))
 		Eventually(func() []kueue.Workload { return workloads(ctx, east) }).Should(HaveLen(1), "the job must leave east's queue")
 	})
 }

@@ -2,7 +2,6 @@ package kueue_test
 
 import (
 	"path/filepath"
-	"strings"
 	"time"
 
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
@@ -87,18 +86,26 @@ func kueueOnTheHub() {
 		Eventually(reserved(ctx, hub, "small")).Should(BeZero())
 	})
 
-	It("has the CLI leave suspend and resume to Kueue, and give commands that work", func(ctx SpecContext) {
-		job := awaitRunning(ctx, space.Submit(ctx, "queued", onWest))
-		followAdvice := func(verb string) {
-			_, err := hub.Kubectl(ctx, "trainyard", verb, job.Name, "-n", space.Name)
-			Expect(err).To(MatchError(And(ContainSubstring("exit status 1"), ContainSubstring("Kueue owns its spec.suspend"))))
-			_, advice, _ := strings.Cut(err.Error(), "  kubectl ")
-			Expect(hub.Kubectl(ctx, strings.Fields(strings.ReplaceAll(advice, "'", ""))...)).To(ContainSubstring("patched"))
+	It("lets a user who may only edit jobs suspend and resume one, which gives up its quota", func(ctx SpecContext) {
+		job := awaitRunning(ctx, space.Submit(ctx, "queued", onWest, kit.Nodes(1, 1)))
+		Expect(hub.Kubectl(ctx, "create", "rolebinding", "editor", "-n", space.Name, "--clusterrole", "trainyard-edit", "--user", "editor")).Error().NotTo(HaveOccurred())
+		trainyard := func(verb string) (string, error) {
+			return hub.Kubectl(ctx, "trainyard", verb, job.Name, "-n", space.Name, "--as", "editor")
 		}
-		followAdvice("suspend")
-		kit.Await(ctx, hub, job, api.ConditionSuspended, "")
-		followAdvice("resume")
+		Eventually(trainyard).WithArguments("suspend").Should(ContainSubstring("is suspended"))
+		kit.Await(ctx, hub, job, api.ConditionSuspended, api.ReasonSuspended, "kubectl trainyard resume")
+		awaitNoPods(ctx, west, job)
+		Eventually(reserved(ctx, hub, fleet.QueueName)).Should(BeZero())
+		Expect(trainyard("resume")).To(ContainSubstring("back in its queue"))
 		awaitRunning(ctx, job)
+
+		By("leaving alone a Workload that an administrator has deactivated")
+		setActive(ctx, hub, job, false)
+		kit.Await(ctx, hub, job, api.ConditionSuspended, api.ReasonSuspended, "deactivated")
+		Expect(trainyard("suspend")).Error().NotTo(HaveOccurred())
+		kit.Await(ctx, hub, job, api.ConditionSuspended, api.ReasonSuspended, "kubectl trainyard resume")
+		Expect(trainyard("resume")).Error().NotTo(HaveOccurred())
+		kit.Await(ctx, hub, job, api.ConditionSuspended, api.ReasonSuspended, "deactivated")
 	})
 
 	It("admits a restored job again, which keeps its pods", func(ctx SpecContext) {
