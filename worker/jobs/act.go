@@ -29,10 +29,8 @@ func (c *Controller) act(ctx context.Context, job *trainerv1.TrainJob, seen *obs
 	}
 	var err error
 	switch p.jobSet {
-	case create:
-		err = c.createObjects(ctx, job, seen)
-	case check:
-		err = c.checkStart(ctx, job, seen)
+	case create, check:
+		err = c.createObjects(ctx, job, seen, p.jobSet == check)
 	case resume:
 		err = c.resume(ctx, job, seen)
 	case suspend:

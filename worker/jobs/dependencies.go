@@ -16,49 +16,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trainyard-dev/trainyard/api"
-	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/render"
 	"github.com/trainyard-dev/trainyard/internal/text"
 	"github.com/trainyard-dev/trainyard/internal/watch"
 )
-
-// checkStart finds, without creating anything, what would keep createObjects from succeeding.
-func (c *Controller) checkStart(ctx context.Context, job *trainerv1.TrainJob, seen *observation) error {
-	objects, err := c.render(ctx, job, seen)
-	if err != nil {
-		return err
-	}
-	if err := c.checkDependencies(ctx, job.Namespace, objects); err != nil {
-		return err
-	}
-	for _, object := range append(objects.Companions, objects.JobSet) {
-		kind := object.GetObjectKind().GroupVersionKind()
-		switch existing, err := c.liveMetadata(ctx, kind, client.ObjectKeyFromObject(object)); {
-		case meta.IsNoMatchError(err):
-			return missingGangAPI(kind)
-		case err == nil:
-			if err := checkOwner(job, kind, existing); err != nil {
-				return err
-			}
-		case !apierrors.IsNotFound(err):
-			return err
-		}
-	}
-	return nil
-}
-
-func checkOwner(job *trainerv1.TrainJob, kind schema.GroupVersionKind, existing metav1.Object) error {
-	if metav1.IsControlledBy(existing, job) {
-		return nil
-	}
-	return lifecycle.Blocked(lifecycle.Pending(api.ReasonNameInUse, fmt.Sprintf(
-		"%s %s already exists and is not this job's; delete it or rename the job", kind.Kind, existing.GetName())))
-}
-
-func missingGangAPI(kind schema.GroupVersionKind) error {
-	return missing("the API " + kind.GroupKind().String() + " of the runtime's gang scheduler")
-}
 
 // checkDependencies finds what the pods would hang without, before they take any room.
 func (c *Controller) checkDependencies(ctx context.Context, namespace string, objects *render.Objects) error {

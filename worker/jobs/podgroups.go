@@ -70,7 +70,7 @@ func (c *Controller) ensurePodGroups(ctx context.Context, job *trainerv1.TrainJo
 				return err
 			}
 		}
-		if group, err := c.createOnce(ctx, job, companion); err != nil {
+		if group, err := c.createOnce(ctx, c.Client, job, companion); err != nil {
 			return err
 		} else if group.GetDeletionTimestamp() != nil {
 			return lifecycle.Blocked(lifecycle.Pending(api.ReasonStarting, "waiting for the job's last PodGroup to be deleted"))

@@ -18,7 +18,7 @@ const (
 	noticeTime = 5 * time.Second
 	// pullRetry lets a kubelet try an image or a container a second time.
 	pullRetry = 15 * time.Second
-	// firstPatience is how long a job waits for a scheduler or for Kueue while another cluster has
+	// firstPatience is how long a job waits for a scheduler, a webhook or Kueue while another cluster has
 	// room. It doubles with each move, for what is merely slow everywhere.
 	firstPatience = 30 * time.Second
 )
@@ -91,7 +91,7 @@ func causeToMove(in Input, status trainerv1.TrainJobStatus, alarm *lifecycle.Ala
 		alarm.In(obstacleRecheck)
 	}
 	patience := w.StartTimeout
-	if state.Reason == api.ReasonWaitingForQuota || state.Reason == api.ReasonUnschedulable && !w.Autoscales && !placed.Started {
+	if state.Reason == api.ReasonWaitingForQuota || !placed.Started && (blocked(state) || state.Reason == api.ReasonUnschedulable && !w.Autoscales) {
 		patience = min(patience, firstPatience<<len(placed.Departures))
 	}
 

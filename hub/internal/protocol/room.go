@@ -2,7 +2,6 @@ package protocol
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -38,10 +37,15 @@ func usesRoom(in Input) bool {
 		// Unless a hold is behind it, someone on the worker has stopped the job.
 		return !w.Revised || execution.Held
 	}
-	return !lacks(state) && !slices.Contains([]string{api.ReasonPodCreationFailed, api.ReasonPodRejected, api.ReasonResourcesCreationFailed}, state.Reason)
+	return !blocked(state) && state.Reason != api.ReasonPodCreationFailed && state.Reason != api.ReasonPodRejected
 }
 
-// lacks tells whether a copy's state is that its worker cannot make its JobSet.
+// blocked tells whether a copy's state is that its worker cannot make its JobSet.
+func blocked(state lifecycle.State) bool {
+	return lacks(state) || state.Is(api.ConditionPending, api.ReasonResourcesCreationFailed)
+}
+
+// lacks tells whether the cause of that is one that does not pass by itself.
 func lacks(state lifecycle.State) bool {
 	return state.Is(api.ConditionPending, api.ReasonMissingDependency) || state.Is(api.ConditionPending, api.ReasonNameInUse)
 }
@@ -49,7 +53,7 @@ func lacks(state lifecycle.State) bool {
 // needsRoom tells whether room is all that a held copy waits for.
 func needsRoom(c Copy) bool {
 	hold := jobsync.MarksOf(c.TrainJob).Hold
-	return hold == api.HoldSuspend || hold == api.HoldRoom && !lacks(lifecycle.Current(c.TrainJob))
+	return hold == api.HoldSuspend || hold == api.HoldRoom && !blocked(lifecycle.Current(c.TrainJob))
 }
 
 // awaitRoom keeps a copy that has given its room back held until it has room again, or finds a job
@@ -61,7 +65,7 @@ func awaitRoom(in Input, p Plan) Plan {
 	case p.hold != "" || in.suspended():
 		return p
 	case !needsRoom(c):
-		if w.Revised && lacks(lifecycle.Current(c.TrainJob)) && !lifecycle.HadJobSet(c.TrainJob) || hold == api.HoldRoom {
+		if w.Revised && blocked(lifecycle.Current(c.TrainJob)) && !lifecycle.HadJobSet(c.TrainJob) || hold == api.HoldRoom {
 			p.hold, p.state = api.HoldRoom, stateOfCopy(in, &p.alarm)
 		}
 		return p

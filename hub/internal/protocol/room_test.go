@@ -59,13 +59,14 @@ func TestAJobThatCannotUseItsRoomGivesItBack(t *testing.T) {
 
 func TestAwaitingRoom(t *testing.T) {
 	const releases = "Seek Supply CheckJob Patch(release)"
-	blocked, resumed := held(api.HoldRoom), held(api.HoldSuspend)
+	roomless, resumed := held(api.HoldRoom), held(api.HoldSuspend)
 	check(t, map[string]expectation{
 		"a blocked copy is held":             {given(missing), "Supply(runtime) Seek CheckJob Patch(room)", api.ReasonMissingDependency, "on east"},
+		"so is one that meets an error":      {given(pending(api.ReasonResourcesCreationFailed), placedFor(0)), "CheckJob Patch(room)", api.ReasonResourcesCreationFailed, ""},
 		"unless its worker is too old":       {given(missing, unrevised), "Supply(runtime) Seek", api.ReasonMissingDependency, ""},
-		"for as long as it is blocked":       {given(missing, blocked, roomOn("east")), "Supply(runtime) Seek", api.ReasonMissingDependency, ""},
-		"and then asks for room":             {given(blocked), "Seek", waiting, "no room"},
-		"which lets it go":                   {given(blocked, roomOn("east")), releases, starting, ""},
+		"for as long as it is blocked":       {given(missing, roomless, roomOn("east")), "Supply(runtime) Seek", api.ReasonMissingDependency, ""},
+		"and then asks for room":             {given(roomless), "Seek", waiting, "no room"},
+		"which lets it go":                   {given(roomless, roomOn("east")), releases, starting, ""},
 		"a resumed job waits":                {given(resumed, scheduled, roomOn("west")), "Seek", waiting, "no room"},
 		"until its own cluster has room":     {given(resumed, scheduled, roomOn("west", "east")), releases, starting, ""},
 		"or moves if it may":                 {given(resumed, scheduled, reschedulable, roomOn("west")), "Seek " + intends, api.ReasonRestarting, "no room to start again"},

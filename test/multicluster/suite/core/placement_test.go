@@ -96,8 +96,8 @@ func placementSpecs() {
 		for i := range 15 {
 			jobs = append(jobs, s.Submit(ctx, fmt.Sprintf("job-%02d", i), kit.Nodes(1, 1), kit.Suspend(true)))
 		}
-		// With JobSet stopped, no placed job can show in a report before the hub is back.
-		startEast, startWest := kit.StopFor(east.Process(fleet.JobSet)), kit.StopFor(west.Process(fleet.JobSet))
+		// With the schedulers stopped, no placed job can show in a report before the hub is back.
+		startEast, startWest := kit.StopFor(east.Process(fleet.Scheduler)), kit.StopFor(west.Process(fleet.Scheduler))
 		killed := killAfter("patch", "trainjobs", api.AnnotationHold)
 		for _, job := range jobs {
 			kit.Edit(ctx, hub, job, kit.Suspend(false))
@@ -118,7 +118,7 @@ func placementSpecs() {
 		filler := kit.Await(ctx, hub, s.Submit(ctx, "filler", kit.Nodes(2, 4), kit.On("east")), api.ConditionRunning, "")
 
 		for _, cluster := range []*fleet.Cluster{hub, east} {
-			class := kit.Create(ctx, cluster, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "urgent"}, Value: 100})
+			class := kit.Create(ctx, cluster, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "urgent"}, Value: 100, PreemptionPolicy: new(corev1.PreemptNever)})
 			DeferCleanup(func(ctx SpecContext) error { return cluster.Client.Delete(ctx, class) })
 		}
 		runtime := s.NewRuntime(ctx, "urgent")

@@ -30,6 +30,20 @@ func blockedSpecs() {
 		runs(ctx, blocked, east)
 	})
 
+	It("does not overfill a cluster whose JobSet webhook comes back", func(ctx SpecContext) {
+		start := kit.StopFor(east.Process(fleet.JobSet))
+		var jobs []*trainerv1.TrainJob
+		for _, name := range []string{"a", "b"} {
+			job := kit.Await(ctx, hub, s.Submit(ctx, name, kit.Nodes(2, 3), kit.On("east"), kit.RunFor(1)), api.ConditionPending, api.ReasonResourcesCreationFailed)
+			jobs = append(jobs, kit.Until(ctx, east, job, func(g Gomega, held *trainerv1.TrainJob) { g.Expect(held.Status.Execution).To(HaveField("Held", true)) }))
+		}
+		start(ctx)
+		for _, job := range jobs {
+			kit.Await(ctx, hub, job, api.ConditionComplete, "")
+		}
+		Expect(s.Pods.Changes()).NotTo(ContainElement(HaveField("Object.Status.Conditions", ContainElement(HaveField("Reason", corev1.PodReasonUnschedulable)))))
+	})
+
 	It("takes the nodes of a job without an image once another wants them", func(ctx SpecContext) {
 		impatientEast(ctx)
 		stuck := s.Submit(ctx, "stuck", kit.Nodes(2, 4), kit.On("east"), kit.Env(fleet.EnvWaitingReason, "ImagePullBackOff"))
