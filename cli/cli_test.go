@@ -133,12 +133,13 @@ func TestClusterTable(t *testing.T) {
 	now := metav1.Now()
 	clusters := []yardv1.WorkerCluster{
 		{ObjectMeta: metav1.ObjectMeta{Name: "east", CreationTimestamp: now}, Status: yardv1.WorkerClusterStatus{
-			GPUs: 8, FreeGPUs: 6, Jobs: 1, Version: "v1\x1b[5m", Conditions: []metav1.Condition{{Type: api.ConditionReady, Status: metav1.ConditionTrue}},
+			GPUs: 8, FreeGPUs: 6, GPUModels: []yardv1.GPUModel{{Model: "H100", GPUs: 8, Free: 6}},
+			Jobs: 1, Version: "v1\x1b[5m", Conditions: []metav1.Condition{{Type: api.ConditionReady, Status: metav1.ConditionTrue}},
 		}},
 		{ObjectMeta: metav1.ObjectMeta{Name: "new", CreationTimestamp: now}, Spec: yardv1.WorkerClusterSpec{Drain: true}},
 	}
 	NewWithT(t).Expect(clusterTable(clusters, true, now.Time).String()).To(Equal("" +
-		"NAME   STATUS       SCHEDULING   GPUS IN USE            JOBS   AGE   VERSION   LABELS   MESSAGE\n" +
-		"east   Ready        Open         ████░░░░░░░░░░░░ 2/8   1      0s    v1 [5m    -        -\n" +
-		"new    Connecting   Draining     -                      0      0s    -         -        -\n"))
+		"NAME   STATUS       SCHEDULING   GPUS IN USE            JOBS   AGE   FREE BY MODEL   VERSION   LABELS   MESSAGE\n" +
+		"east   Ready        Open         ████░░░░░░░░░░░░ 2/8   1      0s    H100 6/8        v1 [5m    -        -\n" +
+		"new    Connecting   Draining     -                      0      0s    -               -         -        -\n"))
 }

@@ -123,7 +123,9 @@ func TestAStuckMoveGivesItsRoomBack(t *testing.T) {
 	r.reconcile("stuck")
 	r.report("east", "stuck", lifecycle.Pending(api.ReasonNameInUse, "taken"), trainerv1.Execution{})
 	r.Expect(r.reconcile("stuck").Message).To(HavePrefix("leaving east"))
-	r.submit("next")
+	r.submit("next", func(job *trainerv1.TrainJob) {
+		job.Annotations = map[string]string{api.AnnotationClusterSelector: api.LabelClusterName + "=west"}
+	})
 	r.Expect(r.reconcile("next").Message).To(ContainSubstring("west: not enough free room"))
 	r.Expect(r.get(server.Client, "next").Status.Refusals).To(HaveExactElements(HaveField("Cluster", "east"), HaveField("Cluster", "west")))
 

@@ -81,7 +81,7 @@ var _ = DescribeTableSubtree("Each chart", func(side string) {
 			Expect(role.Labels).To(HaveKeyWithValue("rbac.authorization.k8s.io/aggregate-to-"+level, "true"))
 			var written []string
 			for _, rule := range role.Rules {
-				if rule.Verbs[0] != "get" {
+				if rule.Verbs[0] != "get" && rule.Verbs[0] != "list" {
 					written = append(written, rule.Resources...)
 				}
 			}

@@ -140,7 +140,7 @@ func TestController(t *testing.T) {
 			s.end(s.awaitJobSet(false), jobset.JobSetCompleted)
 			s.await("ByJobSet", "")
 			s.Expect(s.jobSet()).To(HaveField("UID", first.UID))
-			s.Expect(s.stored()).To(HaveField("Status.Execution", Equal(&trainerv1.Execution{JobSetUID: first.UID})))
+			s.Expect(s.stored()).To(HaveField("Status.Execution", Equal(&trainerv1.Execution{JobSetUID: first.UID, NeverRan: true})))
 		})
 	})
 

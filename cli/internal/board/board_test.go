@@ -28,7 +28,7 @@ var (
 
 func job(name string, state lifecycle.State) *trainerv1.TrainJob {
 	job := &trainerv1.TrainJob{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: name, UID: types.UID(name)}}
-	job.Status.Placement = &trainerv1.Placement{Cluster: "east"}
+	job.Status.Placement, job.Status.Scheduling.GPUs = &trainerv1.Placement{Cluster: "east"}, 8
 	lifecycle.Enter(job, state, now)
 	return job
 }
@@ -49,11 +49,11 @@ func TestFrame(t *testing.T) {
 	}
 	b.observe(job("bert", lifecycle.Pending(api.ReasonUnschedulable, "no node has 8 GPUs")), false, now)
 	NewWithT(t).Expect(b.frame(screen{width: 60, height: 24}, now.Add(10*time.Second))).To(HaveExactElements(
-		"NAME   CLUSTER  STATE      PROGRESS                   LEFT",
-		"bert   east     Pending    Unschedulable",
+		"NAME   CLUSTER  GPUS  STATE      PROGRESS             LEFT",
+		"bert   east     8     Pending    Unschedulable",
 		"  no node has 8 GPUs",
-		"mnist  east     Running    ██████████░░░░░░░░░░  50%  90s",
-		"  loss                  1  █▄▁",
+		"mnist  east     8     Running    ███████░░░░░░░  50%  90s",
+		"  loss                        1  █▄▁",
 	))
 }
 
