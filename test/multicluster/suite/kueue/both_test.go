@@ -87,7 +87,7 @@ func kueueEverywhere() {
 		onWest := kit.Create(ctx, hub, kit.Job(space.Name, "on-west", kit.On(west.Name), kit.Nodes(2, 4)))
 		awaitRunning(ctx, onEast)
 		awaitRunning(ctx, onWest)
-		job := kit.Create(ctx, hub, kit.Job(space.Name, "moved", kit.Nodes(1, 4)))
+		job := kit.Create(ctx, hub, kit.Job(space.Name, "moved", kit.Nodes(1, 4), kit.Annotation(api.AnnotationClusterPreference, api.LabelClusterName+"=east")))
 		kit.Await(ctx, hub, job, api.ConditionPending, api.ReasonWaitingForQuota, "on east")
 		Consistently(func() []types.UID { return space.Copies.UIDs(job.Name) }).Should(HaveLen(1), "a wait in another queue is no gain")
 

@@ -128,9 +128,9 @@ func absentWebhook(ctx context.Context, s *site) {
 }
 
 // exhaust leaves the site no quota of a resource on the worker, until lift is called.
-func (s *site) exhaust(ctx context.Context, name string, counted corev1.ResourceName) (lift func()) {
+func (s *site) exhaust(ctx context.Context, name string, counted corev1.ResourceName, scopes ...corev1.ResourceQuotaScope) (lift func()) {
 	none := corev1.ResourceList{counted: resource.MustParse("0")}
-	quota := kit.Create(ctx, worker, &corev1.ResourceQuota{ObjectMeta: s.meta(name), Spec: corev1.ResourceQuotaSpec{Hard: none}})
+	quota := kit.Create(ctx, worker, &corev1.ResourceQuota{ObjectMeta: s.meta(name), Spec: corev1.ResourceQuotaSpec{Hard: none, Scopes: scopes}})
 	inForce := quota.DeepCopy()
 	inForce.Status = corev1.ResourceQuotaStatus{Hard: none, Used: none}
 	Expect(worker.Client.Status().Patch(ctx, inForce, client.MergeFrom(quota))).To(Succeed())
@@ -138,7 +138,8 @@ func (s *site) exhaust(ctx context.Context, name string, counted corev1.Resource
 }
 
 func overQuota(ctx context.Context, s *site) {
-	allowJobSets, allowPods := s.exhaust(ctx, "no-jobsets", "count/jobsets.jobset.x-k8s.io"), s.exhaust(ctx, "no-pods", corev1.ResourcePods)
+	// The hub foresees only a quota without scopes.
+	allowJobSets, allowPods := s.exhaust(ctx, "no-jobsets", "count/jobsets.jobset.x-k8s.io"), s.exhaust(ctx, "no-pods", corev1.ResourcePods, corev1.ResourceQuotaScopeNotTerminating)
 	job := s.pending(ctx, s.Submit(ctx, "job"), api.ReasonResourcesCreationFailed, "exceeded quota: no-jobsets")
 	allowJobSets()
 	s.pending(ctx, job, api.ReasonPodCreationFailed, "exceeded quota: no-pods")
