@@ -33,6 +33,7 @@ const (
 	ReasonPodsReady         = "PodsReady"
 	ReasonTraining          = "Training"
 	ReasonStalled           = "Stalled"
+	ReasonSidecarRunning    = "SidecarRunning"
 	ReasonWorkerUnreachable = "WorkerUnreachable"
 )
 
@@ -81,6 +82,8 @@ const (
 	ConditionKubeconfigAccepted = "KubeconfigAccepted"
 	// ConditionAvoided is present while the worker's nodes keep rejecting pods. Its reason is PodRejected.
 	ConditionAvoided = "Avoided"
+	// ConditionArchiveFailing is present while the worker cannot upload logs. Its reason is UploadFailed.
+	ConditionArchiveFailing = "ArchiveFailing"
 	// ConditionDeleting says what a WorkerCluster's deletion waits for.
 	ConditionDeleting = "Deleting"
 )
@@ -102,6 +105,7 @@ const (
 	ReasonIdentityChanged    = "IdentityChanged"
 	ReasonCopiesRemain       = "CopiesRemain"
 	ReasonControllerStalled  = "ControllerStalled"
+	ReasonUploadFailed       = "UploadFailed"
 	// ReasonSuperseded is also a reason of Pending, for a job whose run another hub has taken over.
 	ReasonSuperseded = "Superseded"
 )

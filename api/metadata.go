@@ -19,6 +19,9 @@ const (
 	AnnotationPriorityClass = Prefix + "priority-class"
 )
 
+// AnnotationSubmittedBy is the name of the user who created a job on a hub. Nobody can change it.
+const AnnotationSubmittedBy = Prefix + "submitted-by"
+
 // Annotations that kubectl trainyard sets on a job.
 const (
 	// AnnotationMove asks for the attempt with a status.placement.copyUID to restart elsewhere. Its
@@ -63,6 +66,8 @@ const (
 	AnnotationSharedOwners = Prefix + "shared-owners"
 	// AnnotationHubPatches says which of a copy's runtime patches the hub sent.
 	AnnotationHubPatches = Prefix + "hub-patches"
+	// AnnotationHideOutput keeps what a copy's containers write out of its status.
+	AnnotationHideOutput = Prefix + "hide-output"
 	// AnnotationSupersededBy, on a hub's Lease, names the hub that has taken its runs over.
 	AnnotationSupersededBy = Prefix + "superseded-by"
 )

@@ -16,12 +16,14 @@ func newDescribe(s *session) *cobra.Command {
 		ValidArgsFunction: firstOnly(s.completeJobs),
 	}
 	format := addOutput(command, formatWide)
+	var id string
+	addID(command, &id)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		hub, key, err := s.job(args[0])
 		if err != nil {
 			return err
 		}
-		report, err := describe.Gather(command.Context(), hub, key, time.Now())
+		report, err := describe.Gather(command.Context(), hub, key, id, time.Now())
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"strconv"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/trainyard-dev/trainyard/cli/internal/tail"
@@ -12,10 +15,12 @@ func newLogs(s *session) *cobra.Command {
 		Short: "Print a job's logs, whichever cluster runs it",
 		Long: `Print the log of a running or finished job: that of its launcher if it has one, and otherwise of node 0.
 
-With -f, wait for a pending job and follow it, across restarts and moves, until it has finished.`,
+With -f, wait for a pending job and follow it, across restarts and moves, until it has finished.
+With an archive, the job may be gone, and the log has every restart of that node within the attempt.`,
 		Example: `  kubectl trainyard logs mnist -f
   kubectl trainyard logs mnist --node 3 --tail 50
-  kubectl trainyard logs mnist --all`,
+  kubectl trainyard logs mnist --all
+  kubectl trainyard logs mnist --attempt all`,
 		Args:              arguments("JOB"),
 		ValidArgsFunction: firstOnly(s.completeJobs),
 	}
@@ -29,6 +34,9 @@ With -f, wait for a pending job and follow it, across restarts and moves, until 
 	flags.BoolVar(&options.Timestamps, "timestamps", false, "Start each line with its time")
 	node := flags.Int("node", 0, "Print the log of the trainer node with this rank")
 	lines := flags.Int64("tail", -1, "Print only this many of the last lines; -1 is all")
+	attempt := flags.String("attempt", "", "Print this attempt's log, or with all each one's, from the archive")
+	addID(command, &options.ID)
+	command.MarkFlagsMutuallyExclusive("follow", "attempt")
 	command.MarkFlagsMutuallyExclusive("all", "node", "pod")
 	command.MarkFlagsMutuallyExclusive("follow", "previous")
 
@@ -40,6 +48,11 @@ With -f, wait for a pending job and follow it, across restarts and moves, until 
 			return usagef("--tail must be 0 or more, or -1 for all lines")
 		case *lines >= 0:
 			options.TailLines = lines
+		}
+		if number, err := strconv.ParseUint(*attempt, 10, 31); strings.EqualFold(*attempt, "all") {
+			options.Attempt = tail.AllAttempts
+		} else if options.Attempt = int32(number); flags.Changed("attempt") && (err != nil || number == 0) {
+			return usagef("--attempt must be a number from 1, as describe shows them, or all")
 		}
 		if flags.Changed("node") {
 			options.Node = node

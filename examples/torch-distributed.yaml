@@ -1,4 +1,5 @@
 # The local fleet's runtime: Trainer's torch runtime, made to fail and stop promptly.
+# A crash fails the job and keeps its pods. A pod that is evicted or deleted restarts them all, up to 3 times.
 apiVersion: trainer.kubeflow.org/v1alpha1
 kind: ClusterTrainingRuntime
 metadata:
@@ -11,6 +12,10 @@ spec:
     torch: {}
   template:
     spec:
+      failurePolicy:
+        maxRestarts: 3
+        rules:
+          - {name: crash, action: FailJobSet, onJobFailureReasons: [BackoffLimitExceeded]}
       replicatedJobs:
         - name: node
           template:
@@ -19,6 +24,12 @@ spec:
                 trainer.kubeflow.org/trainjob-ancestor-step: trainer
             spec:
               backoffLimit: 0
+              podFailurePolicy:
+                rules:
+                  - action: FailJob
+                    onPodConditions: [{type: DisruptionTarget, status: "True"}]
+                  - action: FailJob
+                    onExitCodes: {operator: In, values: [143]}
               template:
                 spec:
                   restartPolicy: Never

@@ -18,3 +18,7 @@ bench-scale: bin/hub bin/worker bin/bench ## Measure Trainyard with 10,000 jobs.
 .PHONY: bench-replay
 bench-replay: build bin/bench ## Run 300 jobs through kubectl trainyard simulate and a local fleet, and print the waits of both.
 	bin/bench replay
+
+.PHONY: bench-archive
+bench-archive: build bin/bench ## Measure the archive under 200 busy containers, and the history of 100,000 jobs.
+	bin/bench archive

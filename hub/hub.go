@@ -19,8 +19,9 @@ import (
 	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/clusters"
 	"github.com/trainyard-dev/trainyard/hub/dispatch"
+	"github.com/trainyard-dev/trainyard/hub/internal/gateway"
+	"github.com/trainyard-dev/trainyard/hub/internal/history"
 	"github.com/trainyard-dev/trainyard/hub/internal/recovery"
-	"github.com/trainyard-dev/trainyard/hub/logs"
 	"github.com/trainyard-dev/trainyard/hub/placement"
 	"github.com/trainyard-dev/trainyard/internal/admission"
 	"github.com/trainyard-dev/trainyard/internal/operator"
@@ -75,16 +76,25 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 
 	dispatcher := &dispatch.Controller{
 		Client: p.GetClient(), Live: p.GetAPIReader(), Renderer: renderer,
-		Fleet: fleet, Kueue: kueue, FenceMargin: o.FenceMargin, Policy: policy,
+		Fleet: fleet, Kueue: kueue, FenceMargin: o.FenceMargin, Policy: policy, HideOutput: o.HideOutput,
 	}
+	if p.Archive != nil {
+		recorder := &history.Recorder{Cache: p.GetCache(), Store: p.Archive}
+		if err := errors.Join(p.Add(recorder), metrics.Registry.Register(recorder)); err != nil {
+			return err
+		}
+		dispatcher.Recorded = recorder.Recorded
+	}
+	meter := &history.Meter{Cache: p.GetCache()}
 	p.AddChecks(dispatcher.Check)
 	if err := errors.Join(
 		(&recovery.Controller{Client: p.GetClient(), Fleet: fleet}).Setup(p),
 		(&clusters.Controller{Client: p.GetClient(), Fleet: fleet}).Setup(ctx, p),
 		dispatcher.Setup(ctx, mgr),
 		metrics.Registry.Register(fleet),
+		p.Add(meter), metrics.Registry.Register(meter),
 		metrics.Registry.Register(dispatch.JobMetrics{Client: p.GetClient(), Elected: p.Elected()}),
-		logs.Setup(p, logs.Options{BindAddress: o.LogsAddress, WithWebhooks: o.LogsAddress == o.WebhookAddress, Namespace: o.Namespace, GetCertificate: p.Certificates.Get}),
+		gateway.Setup(p, gateway.Options{BindAddress: o.LogsAddress, WithWebhooks: o.LogsAddress == o.WebhookAddress, Namespace: o.Namespace, GetCertificate: p.Certificates.Get}, p.Archive),
 	); err != nil {
 		return err
 	}

@@ -38,6 +38,7 @@ type Target struct {
 	// FenceAfter is zero unless the attempt may be rescheduled.
 	FenceAfter   time.Duration
 	StallTimeout time.Duration
+	HideOutput   bool
 }
 
 // CopyOf returns the job's copy, held.
@@ -58,6 +59,9 @@ func CopyOf(job *trainerv1.TrainJob, target Target) *trainerv1.TrainJob {
 	annotations[api.AnnotationHubPatches] = encodeSent(patches.UserPatches(job))
 	setDuration(annotations, api.AnnotationFenceAfter, target.FenceAfter)
 	setDuration(annotations, api.AnnotationStallTimeout, target.StallTimeout)
+	if target.HideOutput {
+		annotations[api.AnnotationHideOutput] = "true"
+	}
 
 	jobCopy := &trainerv1.TrainJob{
 		ObjectMeta: metav1.ObjectMeta{Namespace: job.Namespace, Name: job.Name, Labels: labels, Annotations: annotations},

@@ -28,6 +28,9 @@ package worker
 // +kubebuilder:rbac:groups=kueue.x-k8s.io,resources=localqueues;clusterqueues;resourceflavors,verbs=list;watch
 // +kubebuilder:rbac:groups=trainyard.dev,resources=workerreports,verbs=get;create;update
 
+// The last output of a failed container, and the archive.
+// +kubebuilder:rbac:groups="",resources=pods/log,verbs=get
+
 // Opening a labelled namespace to the hub.
 // +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=rolebindings,verbs=create
 // +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=rolebindings,resourceNames=trainyard-hub-access,verbs=get;list;watch;delete

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
@@ -21,6 +22,7 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/render"
 	"github.com/trainyard-dev/trainyard/internal/watch"
 	"github.com/trainyard-dev/trainyard/worker/access"
+	"github.com/trainyard-dev/trainyard/worker/internal/archive"
 	"github.com/trainyard-dev/trainyard/worker/internal/shared"
 	"github.com/trainyard-dev/trainyard/worker/jobs"
 	"github.com/trainyard-dev/trainyard/worker/progress"
@@ -39,6 +41,8 @@ type Options struct {
 	NamespaceLabels   string
 	RuntimeRetention  time.Duration
 	PackPods          bool
+	// MaxJobBytes is a quantity that bounds the archived logs of one attempt.
+	MaxJobBytes string
 }
 
 // Run runs the worker until the context ends.
@@ -75,13 +79,24 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 
 	jobController := &jobs.Controller{
 		Client: cached, Live: live, Renderer: renderer, JobSets: jobSets, Kueue: kueue,
-		Reports: reports, Namespace: o.Namespace, SDKStatus: o.SDKStatus, PackPods: o.PackPods,
+		Reports: reports, Namespace: o.Namespace, SDKStatus: o.SDKStatus, PackPods: o.PackPods, HideOutput: o.HideOutput,
 	}
 	publisher := &report.Publisher{
 		Client: cached, Live: live, JobSets: jobSets, Kueue: kueue.Optional,
 		Namespace: o.Namespace, Interval: o.HeartbeatInterval, NewNamespaceLabels: newNamespaceLabels, PacksPods: o.PackPods,
 		// Sooner than the probes, so that the hub learns the cause before a restart.
 		Check: func() error { return p.Check(p.HealthTimeout / 4) },
+	}
+	if p.Archive != nil {
+		limit, err := resource.ParseQuantity(o.MaxJobBytes)
+		if err != nil || limit.Sign() <= 0 || limit.Cmp(resource.MustParse("100Gi")) > 0 {
+			return fmt.Errorf("--archive-max-job-bytes %q must be a size such as 10Gi, and at most 100Gi", o.MaxJobBytes)
+		}
+		archiver := &archive.Archiver{Client: cached, Store: p.Archive, MaxJobBytes: limit.Value()}
+		if err := archiver.Setup(ctx, p); err != nil {
+			return err
+		}
+		jobController.AwaitsLogs, publisher.ArchiveProblem = archiver.Awaits, archiver.Problem
 	}
 	owners := &shared.Collector{Client: cached, Live: live}
 	p.AddChecks(jobController.Check, jobSets.Check, kueue.Check, owners.Check)

@@ -70,6 +70,10 @@ type WorkerReportStatus struct {
 	// protocol is the version of the exchange with the hub.
 	Protocol int32 `json:"protocol"`
 
+	// archiveProblem says why the worker's uploads of logs are late, if they are.
+	// +optional
+	ArchiveProblem string `json:"archiveProblem,omitempty"`
+
 	// revision is the last addition to the protocol that the worker knows.
 	// +optional
 	Revision int32 `json:"revision,omitempty"`

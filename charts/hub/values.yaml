@@ -2,6 +2,8 @@ torchRuntime:
   # Install the ClusterTrainingRuntime torch-distributed. Use with `helm install --wait`.
   install: false
   image: pytorch/pytorch:2.13.0-cuda13.0-cudnn9-runtime
+  # How often a job starts again as a whole after one of its pods has failed or been lost.
+  maxRestarts: 3
   # Defaults for its jobs: ttlSecondsAfterFinished, activeDeadlineSeconds.
   runPolicy: {}
 
@@ -30,6 +32,27 @@ alerts:
   workerLostFor: 5m
   longWaitSeconds: 3600
   stalledFor: 5m
+
+grafanaDashboard:
+  # A ConfigMap for Grafana's sidecar, which looks for this label. The dashboard is files/dashboard.json.
+  enabled: false
+  labels: {grafana_dashboard: "1"}
+  namespace: ""
+
+# Put the end of a failed container's output in its job's status, where all who may read the job see it.
+lastOutput: true
+
+archive:
+  # An S3 bucket for the history of jobs, and for reading their logs. Use the same one in both charts. Without one, nothing is archived.
+  bucket: ""
+  # Such as https://s3.us-east-1.amazonaws.com.
+  endpoint: ""
+  region: us-east-1
+  prefix: ""
+  # A Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and, for a private CA, ca.crt.
+  credentialsSecret: ""
+  # Take the pod's or the node's AWS role instead. This may call the metadata service.
+  ambientCredentials: false
 
 image:
   # `make images REGISTRY=...` pushes REGISTRY/trainyard-hub.

@@ -17,6 +17,23 @@ heartbeatInterval: 10s
 # How long a runtime from the hub stays after its last job has gone.
 runtimeRetention: 1h
 
+# Put the end of a failed container's output in its job's status, where all who may read the job see it.
+lastOutput: true
+
+archive:
+  # An S3 bucket for the logs of the hub's jobs. Use the same one in both charts. Without one, nothing is archived.
+  bucket: ""
+  # Such as https://s3.us-east-1.amazonaws.com.
+  endpoint: ""
+  region: us-east-1
+  prefix: ""
+  # A Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and, for a private CA, ca.crt.
+  credentialsSecret: ""
+  # Take the pod's or the node's AWS role instead. This may call the metadata service.
+  ambientCredentials: false
+  # The most that is kept of one attempt of a job.
+  maxJobBytes: 10Gi
+
 image:
   # `make images REGISTRY=...` pushes REGISTRY/trainyard-worker.
   repository: ghcr.io/trainyard-dev/trainyard-worker

@@ -105,6 +105,7 @@ fi
 
 # The suite may run where nothing can be downloaded.
 bin/fleet tool helm kubectl jobset trainer >/dev/null
+if command -v micromamba >/dev/null; then bin/fleet tool weed >/dev/null; fi
 go -C hack/tools/controllers mod download sigs.k8s.io/jobset github.com/kubeflow/trainer/v2
 
 [[ -n ${E2E_KEEP:-} ]] || trap down EXIT

@@ -16,6 +16,7 @@ var (
 
 	readyDesc    = prometheus.NewDesc("trainyard_cluster_ready", "1 if the worker is Ready.", []string{"cluster"}, nil)
 	capacityDesc = prometheus.NewDesc("trainyard_cluster_capacity", "What the worker's usable nodes can allocate.", []string{"cluster", "resource"}, nil)
+	archiveDesc  = prometheus.NewDesc("trainyard_cluster_archive_failing", "1 if the worker's uploads of logs are late.", []string{"cluster"}, nil)
 	freeDesc     = prometheus.NewDesc("trainyard_cluster_free", "The part of capacity that no pod has requested.", []string{"cluster", "resource"}, nil)
 )
 
@@ -43,6 +44,7 @@ func (*Fleet) Describe(descriptions chan<- *prometheus.Desc) {
 	descriptions <- readyDesc
 	descriptions <- capacityDesc
 	descriptions <- freeDesc
+	descriptions <- archiveDesc
 }
 
 // Collect implements prometheus.Collector. Only the leader has members to report.
@@ -56,6 +58,11 @@ func (f *Fleet) Collect(samples chan<- prometheus.Metric) {
 		if m.Report == nil {
 			continue
 		}
+		failing := 0.0
+		if m.Report.ArchiveProblem != "" {
+			failing = 1
+		}
+		samples <- prometheus.MustNewConstMetric(archiveDesc, prometheus.GaugeValue, failing, m.Name())
 		capacity, free := totals(&m.Report.Room)
 		for name, amount := range capacity {
 			left := free[name]

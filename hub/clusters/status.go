@@ -16,17 +16,10 @@ import (
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/internal/reports"
 	"github.com/trainyard-dev/trainyard/internal/resources"
-	"github.com/trainyard-dev/trainyard/internal/text"
 )
 
 // maxModels bounds the kinds of GPU in a status.
 const maxModels = 32
-
-// modelLabels name a node's GPUs, under the device plugins and the clouds.
-var modelLabels = []string{
-	"nvidia.com/gpu.product", "amd.com/gpu.product-name", "cloud.google.com/gke-accelerator",
-	"karpenter.k8s.aws/instance-gpu-name", "k8s.amazonaws.com/accelerator", "accelerator",
-}
 
 // setStatus writes what the hub knows of a worker into its WorkerCluster.
 func setStatus(object *yardv1.WorkerCluster, m *Member) {
@@ -41,6 +34,11 @@ func setStatus(object *yardv1.WorkerCluster, m *Member) {
 		status.GPUs, status.FreeGPUs = resources.GPUs(status.Capacity), resources.GPUs(status.Free)
 		status.GPUModels = gpuModels(&m.Report.Room)
 		setAvoided(object, m.Report.Policies)
+		if problem := m.Report.ArchiveProblem; problem == "" {
+			meta.RemoveStatusCondition(&status.Conditions, api.ConditionArchiveFailing)
+		} else {
+			setCondition(object, api.ConditionArchiveFailing, metav1.ConditionTrue, Finding{api.ReasonUploadFailed, problem})
+		}
 	}
 }
 
@@ -61,11 +59,7 @@ func gpuModels(room *yardv1.Room) (models []yardv1.GPUModel) {
 			if !resources.IsGPU(name) {
 				continue
 			}
-			model := string(name)
-			for _, key := range slices.Backward(modelLabels) {
-				model = cmp.Or(shape.Labels[key], model)
-			}
-			model = text.Line(model, 100)
+			model := resources.GPUModel(shape.Labels, name)
 			for _, group := range shape.Free {
 				all[model] += resources.GPUs(resources.Add(nil, corev1.ResourceList{name: shape.Allocatable[name]}, int64(group.Nodes)))
 				free[model] += resources.GPUs(resources.Add(nil, corev1.ResourceList{name: group.Resources[name]}, int64(group.Nodes)))

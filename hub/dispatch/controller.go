@@ -43,6 +43,10 @@ type Controller struct {
 	// FenceMargin is added to the wait for a lost worker to have stopped its pods.
 	FenceMargin time.Duration
 	Policy      placement.Policy
+	// HideOutput keeps what containers write out of every job's status.
+	HideOutput bool
+	// Recorded, if set, tells whether the history has a finished job, which its TTL waits a little for.
+	Recorded func(*trainerv1.TrainJob) bool
 
 	clock  clock.PassiveClock
 	fleet  fleet

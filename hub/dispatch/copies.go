@@ -38,7 +38,7 @@ func (c *Controller) createCopy(ctx context.Context, s *scope, m *clusters.Membe
 		return nil, err
 	}
 	created := jobsync.CopyOf(job, jobsync.Target{
-		Hub: in.Info.Hub, Attempt: step.Attempt, Runtime: runtime.Name, FenceAfter: step.FenceAfter,
+		Hub: in.Info.Hub, Attempt: step.Attempt, Runtime: runtime.Name, FenceAfter: step.FenceAfter, HideOutput: c.HideOutput,
 		Kueue: m.Report.Kueue, DefaultQueue: m.Object.Spec.DefaultQueue, StallTimeout: in.Info.Settings.StallTimeout,
 	})
 	if owners := sharedOwnersOf(s.needs.References); m.Report.SharedOwners && owners != "" {

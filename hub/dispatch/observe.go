@@ -46,7 +46,7 @@ type kept struct {
 // observe reads the caches, and takes the job's snapshot if it has none. It returns
 // protocol.ErrStale if the cache has yet to show the controller's own write.
 func (c *Controller) observe(ctx context.Context, key client.ObjectKey) (protocol.Input, *scope, error) {
-	in := protocol.Input{Now: c.clock.Now(), Info: protocol.JobInfo{Hub: c.Fleet.Hub, FenceMargin: c.FenceMargin}}
+	in := protocol.Input{Now: c.clock.Now(), Info: protocol.JobInfo{Hub: c.Fleet.Hub, FenceMargin: c.FenceMargin, HideOutput: c.HideOutput}}
 	job := &trainerv1.TrainJob{}
 	switch err := c.Client.Get(ctx, key, job); {
 	case apierrors.IsNotFound(err) || job.DeletionTimestamp != nil:
@@ -79,6 +79,7 @@ func (c *Controller) observe(ctx context.Context, key client.ObjectKey) (protoco
 		return in, s, nil
 	}
 
+	in.Info.Unrecorded = c.Recorded != nil && !c.Recorded(job)
 	known, seenBefore := c.kept.Load(key)
 	if seenBefore = seenBefore && known.(*kept).uid == job.UID; seenBefore {
 		s.kept, in.Memory = known.(*kept), known.(*kept).memory

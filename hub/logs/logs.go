@@ -23,13 +23,7 @@ type Options struct {
 }
 
 // Setup adds the server to the manager, to run on every replica. The manager's cache must hold
-// TrainJobs, WorkerClusters and the Secrets of options.Namespace.
+// TrainJobs, WorkerClusters and the Secrets of options.Namespace. It serves no archive.
 func Setup(mgr manager.Manager, options Options) error {
-	if options.BindAddress == "0" {
-		return nil
-	}
-	if options.WithWebhooks {
-		return gateway.SetupWithWebhooks(mgr, options.Namespace)
-	}
-	return gateway.Setup(mgr, options.BindAddress, options.Namespace, options.GetCertificate)
+	return gateway.Setup(mgr, gateway.Options(options), nil)
 }

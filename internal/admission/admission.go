@@ -2,9 +2,12 @@
 package admission
 
 import (
+	"context"
 	"strings"
 	"time"
 
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -27,11 +30,11 @@ type Options struct {
 
 // Setup registers the webhooks. The renderer must be one without progress.
 func Setup(mgr manager.Manager, renderer *render.Renderer, options Options) {
-	scheme, server := mgr.GetScheme(), mgr.GetWebhookServer()
-	server.Register("/mutate-trainjob", &admission.Webhook{Handler: &jobDefaulter{options.KueueUsername}})
+	scheme, server, rules := mgr.GetScheme(), mgr.GetWebhookServer(), auth.New(mgr.GetClient(), 10*time.Second)
+	server.Register("/mutate-trainjob", &admission.Webhook{Handler: &jobDefaulter{kueueUsername: options.KueueUsername, hub: options.Hub, rules: rules}})
 	server.Register("/validate-trainjob", admission.WithValidator[*trainerv1.TrainJob](scheme, &jobValidator{
 		hub: options.Hub, renderer: renderer, cached: mgr.GetClient(), live: mgr.GetAPIReader(),
-		rules: auth.New(mgr.GetClient(), 10*time.Second), priorityClasses: strings.Fields(strings.ReplaceAll(options.PriorityClasses, ",", " ")),
+		rules: rules, priorityClasses: strings.Fields(strings.ReplaceAll(options.PriorityClasses, ",", " ")),
 		snapshots: snapshot.Store{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
 	}))
 	server.Register("/validate-trainingruntime", admission.WithValidator(scheme, newRuntimeValidator(
@@ -54,4 +57,15 @@ func changedAnnotations(old, object client.Object) map[string]string {
 		changed[key] = value
 	}
 	return changed
+}
+
+// may tells whether the sender of a request could also do something else.
+func may(ctx context.Context, rules authorizer.Authorizer, request admission.Request, action authorizer.AttributesRecord) (bool, error) {
+	who := &user.DefaultInfo{Name: request.UserInfo.Username, UID: request.UserInfo.UID, Groups: request.UserInfo.Groups, Extra: map[string][]string{}}
+	for key, values := range request.UserInfo.Extra {
+		who.Extra[key] = values
+	}
+	action.User, action.ResourceRequest = who, true
+	decision, _, err := rules.Authorize(ctx, action)
+	return decision == authorizer.DecisionAllow, err
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/settings"
 )
 
-var marks = []string{api.AnnotationJobUID, api.AnnotationAttempt, api.AnnotationHold, api.AnnotationFenceAfter, api.AnnotationSharedOwners, api.AnnotationHubPatches}
+var marks = []string{api.AnnotationJobUID, api.AnnotationAttempt, api.AnnotationHold, api.AnnotationFenceAfter, api.AnnotationSharedOwners, api.AnnotationHubPatches, api.AnnotationHideOutput}
 
 func isSetting(key string) bool { return slices.Contains(settings.Keys, key) }
 
@@ -30,6 +30,7 @@ func checkAnnotations(annotations map[string]string, isCopy bool) field.ErrorLis
 			if !isCopy {
 				errs = append(errs, field.Forbidden(path, "is set by the hub on the copy of a job; remove it"))
 			}
+		case key == api.AnnotationSubmittedBy:
 		case looksLikeOurs(key):
 			errs = append(errs, field.Forbidden(path, fmt.Sprintf("is not one of Trainyard's annotations, which are %s", strings.Join(settings.Keys, ", "))))
 		}

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
@@ -23,7 +24,11 @@ import (
 
 // jobDefaulter is the mutating webhook. Its answer changes only what it must, because parts of a
 // job are immutable as they are spelt: to the API server, 1 and "1" are different quantities.
-type jobDefaulter struct{ kueueUsername string }
+type jobDefaulter struct {
+	kueueUsername string
+	hub           bool
+	rules         authorizer.Authorizer
+}
 
 // spelling is how a job's JSON writes the parts that hold quantities.
 type spelling struct {
@@ -50,7 +55,7 @@ func decodeVersion(text []byte) (v version, err error) {
 	return v, utiljson.Unmarshal(text, &v.spelt)
 }
 
-func (d *jobDefaulter) Handle(_ context.Context, request admission.Request) admission.Response {
+func (d *jobDefaulter) Handle(ctx context.Context, request admission.Request) admission.Response {
 	old, oldErr := decodeVersion(request.OldObject.Raw)
 	sent, err := decodeVersion(request.Object.Raw)
 	if errors.Join(oldErr, err) != nil || sent.Spec.Unreadable+old.Spec.Unreadable != "" {
@@ -58,6 +63,9 @@ func (d *jobDefaulter) Handle(_ context.Context, request admission.Request) admi
 		return admission.Allowed("")
 	}
 	job := sent.DeepCopy()
+	if d.hub {
+		d.pinSubmitter(ctx, request, old.TrainJob, job)
+	}
 	var warnings []string
 	switch {
 	case request.Operation == admissionv1.Create:

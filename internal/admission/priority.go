@@ -8,7 +8,6 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -57,12 +56,5 @@ func (v *jobValidator) mayWriteRuntimes(ctx context.Context, namespace string) (
 	if err != nil {
 		return false, err
 	}
-	who := &user.DefaultInfo{Name: request.UserInfo.Username, UID: request.UserInfo.UID, Groups: request.UserInfo.Groups, Extra: map[string][]string{}}
-	for key, values := range request.UserInfo.Extra {
-		who.Extra[key] = values
-	}
-	decision, _, err := v.rules.Authorize(ctx, authorizer.AttributesRecord{
-		User: who, Verb: "create", ResourceRequest: true, APIGroup: trainerv1.GroupVersion.Group, Resource: "trainingruntimes", Namespace: namespace,
-	})
-	return decision == authorizer.DecisionAllow, err
+	return may(ctx, v.rules, request, authorizer.AttributesRecord{Verb: "create", APIGroup: trainerv1.GroupVersion.Group, Resource: "trainingruntimes", Namespace: namespace})
 }

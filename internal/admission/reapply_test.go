@@ -25,7 +25,7 @@ func mutate(t *testing.T, stored, sent, manager string) string {
 	if stored != "" {
 		request.Operation, request.OldObject.Raw = admissionv1.Update, asJSON(stored)
 	}
-	patch, err := jsonpatch.DecodePatch(encode((&jobDefaulter{"kueue"}).Handle(t.Context(), request).Patches))
+	patch, err := jsonpatch.DecodePatch(encode((&jobDefaulter{kueueUsername: "kueue"}).Handle(t.Context(), request).Patches))
 	g.Expect(err).NotTo(HaveOccurred())
 	result, err := patch.Apply(request.Object.Raw)
 	g.Expect(err).NotTo(HaveOccurred())

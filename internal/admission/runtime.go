@@ -8,6 +8,7 @@ import (
 
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
 	"github.com/kubeflow/trainer/v2/pkg/webhooks"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -30,13 +31,13 @@ func newRuntimeValidator[T client.Object](view func(T) *trainerv1.TrainingRuntim
 func (v runtimeValidator[T]) ValidateCreate(ctx context.Context, object T) (admission.Warnings, error) {
 	runtime := v.view(object)
 	errs := slices.Concat(checkRuntimeAnnotations(runtime.Annotations), checkRuntimeSpec(ctx, runtime))
-	return slices.Concat(warnOfDeprecation(runtime), warnOfReplicas(runtime), warnOfRunPolicy(runtime)), refusal(object, errs)
+	return slices.Concat(warnOfDeprecation(runtime), warnOfReplicas(runtime), warnOfRunPolicy(runtime), warnOfLostLogs(runtime)), refusal(object, errs)
 }
 
 func (v runtimeValidator[T]) ValidateUpdate(ctx context.Context, old, object T) (warnings admission.Warnings, _ error) {
 	errs := checkRuntimeAnnotations(changedAnnotations(old, object))
 	if runtime := v.view(object); !equality.Semantic.DeepEqual(v.view(old).Spec, runtime.Spec) {
-		warnings, errs = append(warnOfReplicas(runtime), warnOfRunPolicy(runtime)...), append(errs, checkRuntimeSpec(ctx, runtime)...)
+		warnings, errs = slices.Concat(warnOfReplicas(runtime), warnOfRunPolicy(runtime), warnOfLostLogs(runtime)), append(errs, checkRuntimeSpec(ctx, runtime)...)
 	}
 	return warnings, refusal(object, errs)
 }
@@ -68,4 +69,18 @@ func warnOfRunPolicy(runtime *trainerv1.TrainingRuntime) []string {
 	}
 	return []string{fmt.Sprintf(
 		"the TTL or deadline in runPolicy will delete each job's volumes (%s); set retentionPolicy.whenDeleted to Retain to keep them", text.List(volumes, 5))}
+}
+
+// warnOfLostLogs knows that JobSet makes OnFailure of a restartPolicy that is unset.
+func warnOfLostLogs(runtime *trainerv1.TrainingRuntime) []string {
+	var steps []string
+	for _, step := range runtime.Spec.Template.Spec.ReplicatedJobs {
+		if step.Template.Spec.Template.Spec.RestartPolicy != corev1.RestartPolicyNever {
+			steps = append(steps, step.Name)
+		}
+	}
+	if len(steps) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("when a job fails, Kubernetes will delete the pods of %s, and their logs; give them restartPolicy: Never to keep them", text.List(steps, 5))}
 }

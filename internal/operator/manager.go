@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/trainyard-dev/trainyard/internal/auth"
+	"github.com/trainyard-dev/trainyard/internal/objectstore"
 	"github.com/trainyard-dev/trainyard/internal/scheme"
 	"github.com/trainyard-dev/trainyard/internal/serving"
 	"github.com/trainyard-dev/trainyard/internal/watch"
@@ -32,6 +33,8 @@ import (
 type Process struct {
 	manager.Manager
 	Certificates *serving.Certificates
+	// Archive is nil if there is none.
+	Archive *objectstore.Store
 	// HealthTimeout is how long the probes bear with a check that fails.
 	HealthTimeout time.Duration
 
@@ -62,6 +65,10 @@ func NewProcess(ctx context.Context, config *rest.Config, o *Options, cached map
 	if err != nil {
 		return nil, err
 	}
+	archive, err := objectstore.New(o.archive)
+	if err != nil {
+		return nil, err
+	}
 	watches := watch.NewHealth(clock.RealClock{})
 	managerOptions.Cache.NewInformer = watches.NewInformer
 	mgr, err := manager.New(config, managerOptions)
@@ -75,7 +82,7 @@ func NewProcess(ctx context.Context, config *rest.Config, o *Options, cached map
 	if err := certificates.Setup(mgr, source); err != nil {
 		return nil, err
 	}
-	p := &Process{Manager: mgr, Certificates: certificates, HealthTimeout: cmp.Or(o.HealthTimeout, defaultHealthTimeout), checks: []Check{watches.Check}}
+	p := &Process{Manager: mgr, Certificates: certificates, Archive: archive, HealthTimeout: cmp.Or(o.HealthTimeout, defaultHealthTimeout), checks: []Check{watches.Check}}
 	progress := func(*http.Request) error {
 		err := p.Check(p.HealthTimeout)
 		if err != nil {

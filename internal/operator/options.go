@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
 	"github.com/trainyard-dev/trainyard/api"
+	"github.com/trainyard-dev/trainyard/internal/objectstore"
 	"github.com/trainyard-dev/trainyard/internal/version"
 )
 
@@ -40,7 +41,10 @@ type Options struct {
 	KueueUsername  string
 	// PriorityClasses are those that anyone may name for a job, separated by commas.
 	PriorityClasses string
+	// HideOutput keeps what containers write out of the status of jobs.
+	HideOutput bool
 
+	archive      objectstore.Options
 	logLevel     zapcore.Level
 	showVersion  bool
 	checkInstall bool
@@ -61,6 +65,8 @@ func (o *Options) addFlags(flags *flag.FlagSet) {
 	flags.StringVar(&o.KueueUsername, "kueue-username", "system:serviceaccount:kueue-system:kueue-controller-manager",
 		"Kueue's identity, whose updates must not erase a job's TTL.")
 	flags.StringVar(&o.PriorityClasses, "priority-classes", "", "The PriorityClasses that anyone may name in "+api.AnnotationPriorityClass+", separated by commas.")
+	flags.BoolVar(&o.HideOutput, "hide-output", false, "Keep the last output of a failed container out of its job's status.")
+	o.archive.AddFlags(flags)
 	flags.BoolVar(&o.checkInstall, "check-install", false, "Exit at once, and fail if this cluster has another TrainJob controller.")
 	flags.Var(&o.logLevel, "log-level", "debug, info or error.")
 	flags.BoolVar(&o.showVersion, "version", false, "Print the version and exit.")

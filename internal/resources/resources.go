@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
+
+	"github.com/trainyard-dev/trainyard/internal/text"
 )
 
 // Add adds times of each amount to sum, and returns sum, which may be nil. Times may be negative.
@@ -62,4 +64,20 @@ func GPUs(list corev1.ResourceList) (gpus int64) {
 		}
 	}
 	return gpus
+}
+
+// modelLabels name a node's GPUs, under the device plugins and the clouds.
+var modelLabels = []string{
+	"nvidia.com/gpu.product", "amd.com/gpu.product-name", "cloud.google.com/gke-accelerator",
+	"karpenter.k8s.aws/instance-gpu-name", "k8s.amazonaws.com/accelerator", "accelerator",
+}
+
+// GPUModel names the GPUs of a node with these labels, or else returns the name of their resource.
+func GPUModel(labels map[string]string, resource corev1.ResourceName) string {
+	for _, key := range modelLabels {
+		if labels[key] != "" {
+			return text.Line(labels[key], 100)
+		}
+	}
+	return text.Line(string(resource), 100)
 }

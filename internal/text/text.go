@@ -3,6 +3,8 @@ package text
 
 import (
 	"fmt"
+	"math"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -43,4 +45,27 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// escapes are a terminal's colours and cursor movements.
+var escapes = regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]")
+
+// Tail returns the end of a program's output, in at most limit bytes. It keeps the lines, each as a
+// terminal would leave it, with no control characters.
+func Tail(output string, limit int) string {
+	var lines []string
+	for line := range strings.Lines(escapes.ReplaceAllString(output, "")) {
+		line = strings.TrimRight(line, "\r\n")
+		line = strings.ReplaceAll(line[strings.LastIndex(line, "\r")+1:], "\t", "    ")
+		lines = append(lines, strings.TrimRight(Line(line, math.MaxInt), " "))
+	}
+	output = strings.Trim(strings.Join(lines, "\n"), "\n")
+	if len(output) <= limit {
+		return output
+	}
+	output = output[len(output)-limit:]
+	if _, whole, found := strings.Cut(output, "\n"); found {
+		return strings.TrimLeft(whole, "\n")
+	}
+	return strings.ToValidUTF8(output, "")
 }

@@ -13,20 +13,32 @@ import (
 
 // OnChange calls changed with each object of a kind that is added, updated or deleted.
 func OnChange[T client.Object](ctx context.Context, informers cache.Informers, kind T, changed func(T)) error {
+	return OnEvent(ctx, informers, kind, func(object T, _ bool) { changed(object) })
+}
+
+// OnEvent is OnChange for a caller that must know whether this is the object's last version.
+func OnEvent[T client.Object](ctx context.Context, informers cache.Informers, kind T, changed func(object T, gone bool)) error {
 	informer, err := informers.GetInformer(ctx, kind, cache.BlockUntilSynced(false))
 	if err != nil {
 		return err
 	}
-	notify := func(object any) {
+	notify := func(object any, gone bool) {
 		if tombstone, ok := object.(toolscache.DeletedFinalStateUnknown); ok {
 			object = tombstone.Obj
 		}
 		if typed, ok := object.(T); ok {
-			changed(typed)
+			changed(typed, gone)
 		}
 	}
 	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-		AddFunc: notify, DeleteFunc: notify, UpdateFunc: func(_, object any) { notify(object) },
+		AddFunc: func(object any) { notify(object, false) }, DeleteFunc: func(object any) { notify(object, true) },
+		UpdateFunc: func(old, object any) {
+			// After a broken watch, an object that was replaced looks updated.
+			if old.(T).GetUID() != object.(T).GetUID() {
+				notify(old, true)
+			}
+			notify(object, false)
+		},
 	})
 	return err
 }

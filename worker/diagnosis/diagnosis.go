@@ -2,6 +2,7 @@
 package diagnosis
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -36,13 +37,17 @@ type Evidence struct {
 
 // Diagnose returns the state of a job whose JobSet should be running and has no result.
 func Diagnose(job *trainerv1.TrainJob, e Evidence, stallTimeout time.Duration, alarm *lifecycle.Alarm) lifecycle.State {
+	lingering := Lingering(e.Pods, alarm)
 	e = e.currentRun()
 	was := lifecycle.Current(job)
 	// Between a pod's failure and the verdict on it, neither "running" nor "restarting" is known.
 	if e.awaitsVerdict() && (was.Type == api.ConditionRunning || was.Type == api.ConditionPending) {
+		if lingering != "" {
+			return lifecycle.Pending(api.ReasonRestarting, lingering)
+		}
 		return was
 	}
-	for _, check := range []func() lifecycle.State{e.refusedJobs, e.refusedPods, e.stuckPod, e.rejectedPods} {
+	for _, check := range []func() lifecycle.State{e.refusedJobs, e.refusedPods, e.stuckPod, e.rejectedPods, e.outlived} {
 		if state := check(); state.Type != "" {
 			return state
 		}
@@ -50,11 +55,19 @@ func Diagnose(job *trainerv1.TrainJob, e Evidence, stallTimeout time.Duration, a
 	if ready, pods := e.allReady(); ready {
 		return e.running(job, pods, stallTimeout, alarm)
 	}
+	unready := e.unready(alarm)
 	if state := e.restarting(job); state.Type != "" {
+		if !slices.ContainsFunc(e.Pods, hasFailed) {
+			state.Message = cmp.Or(unready, state.Message)
+		}
+		state.Message = cmp.Or(lingering, state.Message)
 		return state
 	}
 	if steps := e.initializers(); len(steps) > 0 {
 		return lifecycle.Pending(api.ReasonInitializing, "waiting for "+text.List(steps, 3)+" to finish")
+	}
+	if late := cmp.Or(lingering, unready); late != "" {
+		return lifecycle.Pending(api.ReasonStarting, late)
 	}
 	return e.starting()
 }

@@ -21,7 +21,7 @@ func TestFailureOf(t *testing.T) {
 		crashed:                    message,
 		`status: {containerStatuses: [{name: node, state: {running: {}}, lastState: ` + oom + `}]}`:                 message,
 		`status: {phase: Succeeded, initContainerStatuses: [{name: sidecar, state: ` + oom + `}]}`:                  "",
-		`status: {initContainerStatuses: [{name: fetch, state: {terminated: {exitCode: 2, message: "no\nfile"}}}]}`: "pod p: container fetch ended with exit code 2 (Error): no file",
+		`status: {initContainerStatuses: [{name: fetch, state: {terminated: {exitCode: 2, message: "no\nfile"}}}]}`: "pod p: container fetch ended with exit code 2 (Error)",
 		`status: {conditions: [{type: DisruptionTarget, status: "True", reason: Preempted, message: m}]}`:           "pod p was disrupted (Preempted): m",
 		`status: {phase: Failed, reason: OutOfcpu, message: m}`:                                                     "pod p failed (OutOfcpu): m",
 		// Deleted at second 10, and then at second 30.

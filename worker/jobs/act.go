@@ -6,11 +6,8 @@ import (
 	"fmt"
 	"regexp"
 
-	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
 	"github.com/trainyard-dev/trainyard/api"
@@ -19,7 +16,6 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/status"
 	"github.com/trainyard-dev/trainyard/internal/text"
-	"github.com/trainyard-dev/trainyard/worker/diagnosis"
 )
 
 // act carries a plan out, and returns the state that the job is then in.
@@ -67,27 +63,6 @@ func keepRepeatedError(was, state lifecycle.State) lifecycle.State {
 	}
 	if retrying(was) && retrying(state) && gist(was) == gist(state) {
 		return was
-	}
-	return state
-}
-
-// explainFailure adds the pod that caused it to a JobSet's failure.
-func (c *Controller) explainFailure(ctx context.Context, job *trainerv1.TrainJob, seen *observation, state lifecycle.State) lifecycle.State {
-	if state.Type != api.ConditionFailed || seen.JobSet == nil || !jobsets.Result(seen.JobSet).Final() {
-		return state
-	}
-	// The other caches may lag behind the JobSet's, and all this is written only once.
-	var jobs batchv1.JobList
-	var pods corev1.PodList
-	execution := job.Status.Execution
-	if err := errors.Join(c.liveChildren(ctx, seen.JobSet, &pods), c.liveChildren(ctx, seen.JobSet, &jobs)); err != nil {
-		log.FromContext(ctx).Error(err, "Explaining the failure from cached pods alone")
-		execution.NeverRan = false
-	}
-	*execution = withPods(*execution, diagnosis.Evidence{JobSet: seen.JobSet, Jobs: jobs.Items, Pods: pods.Items}, seen.podFacts)
-	execution.Stuck = stuckFor(*execution, state, pods.Items)
-	if execution.LastFailure = diagnosis.Cause(execution.LastFailure, failuresOf(pods.Items)); execution.LastFailure != nil {
-		state.Message = execution.LastFailure.Message + "; " + state.Message
 	}
 	return state
 }

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -28,6 +30,7 @@ const (
 	dispatchGrace = 5 * time.Second
 	// dependencyRecheck paces the search for what a job lacks, which no cache watches.
 	dependencyRecheck = 3 * time.Second
+	logsRecheck       = 50 * time.Millisecond
 )
 
 // Controller reconciles a worker's TrainJobs.
@@ -44,7 +47,13 @@ type Controller struct {
 	SDKStatus bool
 	// PackPods steers the small pods of copies onto nodes that are partly used.
 	PackPods bool
+	// HideOutput keeps what containers write out of every job's status.
+	HideOutput bool
+	// AwaitsLogs, if set, tells whether a job's pods should stay a moment longer, for their logs to be read.
+	AwaitsLogs func(context.Context, *trainerv1.TrainJob, []corev1.Pod) bool
 
+	logs       corev1client.PodsGetter
+	podTimes   podTimes
 	clock      clock.PassiveClock
 	status     *status.Writer
 	podHistory podHistory
@@ -59,7 +68,7 @@ func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	err := c.Client.Get(ctx, key, job)
 	// A job with a placement is a hub's, and so is running somewhere else.
 	if apierrors.IsNotFound(err) || job.DeletionTimestamp != nil || job.Status.Placement != nil {
-		c.podHistory.forget(key)
+		c.forgetPods(key)
 		c.status.Written.Forget(key)
 		return reconcile.Result{}, nil
 	}
@@ -85,6 +94,11 @@ func (c *Controller) run(ctx context.Context, before *trainerv1.TrainJob, alarm 
 	}
 	p, job := decide(before, seen, alarm.Now), before.DeepCopy()
 	p.status.DeepCopyInto(&job.Status)
+	// After a result the hub may collect the job at once. A fence must not wait.
+	if c.AwaitsLogs != nil && (p.state.Final() || p.jobSet == suspend && !job.Status.Execution.Fenced) && c.AwaitsLogs(ctx, job, seen.Pods) {
+		alarm.In(logsRecheck)
+		return nil
+	}
 	alarm.By(p.wakeAt)
 
 	var actErr error
@@ -94,6 +108,7 @@ func (c *Controller) run(ctx context.Context, before *trainerv1.TrainJob, alarm 
 			c.Reports.Merge(job)
 			p.state = c.explainFailure(ctx, job, seen, p.state)
 		}
+		c.countUsage(ctx, job, seen, p.state.Final(), alarm.Now)
 		lifecycle.Enter(job, p.state, alarm.Now)
 		if c.SDKStatus && lifecycle.RoleOf(job) == lifecycle.RoleOwn {
 			lifecycle.HideWaitingAndRunning(job)
@@ -107,8 +122,13 @@ func (c *Controller) run(ctx context.Context, before *trainerv1.TrainJob, alarm 
 	}
 
 	if lifecycle.Finished(job) {
-		c.podHistory.forget(client.ObjectKeyFromObject(job))
+		c.forgetPods(client.ObjectKeyFromObject(job))
 		return errors.Join(c.stopPods(ctx, job, seen.JobSet), c.releasePodGroups(ctx, job, seen.JobSet), c.status.DeleteIfExpired(ctx, job, seen.policy, alarm))
 	}
 	return actErr
+}
+
+func (c *Controller) forgetPods(job client.ObjectKey) {
+	c.podHistory.forget(job)
+	c.podTimes.forget(job)
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
@@ -64,6 +66,7 @@ func decide(job *trainerv1.TrainJob, seen *observation, now time.Time) plan {
 	execution := next.Status.Execution
 	execution.Held = p.held && !execution.Fenced
 	execution.QuotaRefused = p.state.Is(api.ConditionSuspended, api.ReasonWaitingForQuota) && seen.kueue.Refused()
+	execution.Lingering = diagnosis.Lingering(seen.Pods, alarm)
 	if execution.IdleGPUs = 0; diagnosis.BlocksPods(p.state) {
 		execution.IdleGPUs = diagnosis.HeldGPUs(seen.Pods)
 	}
@@ -84,6 +87,8 @@ func decideUnfinished(stored, job *trainerv1.TrainJob, seen *observation, alarm 
 	}
 
 	switch {
+	case set != nil && endedByNamespace(set, seen.namespaceDeleted):
+		return plan{state: lifecycle.Failed(api.ReasonJobSetDeleted, "the job's namespace was deleted in this cluster before the job finished; submit the job again to rerun it")}
 	case set != nil && awaitsProof(execution, seen.Evidence, alarm):
 		return plan{state: lifecycle.Pending(api.ReasonPodRejected, "a node rejected a pod; waiting for the others to stop")}
 	case set != nil && jobsets.Result(set).Final():
@@ -126,6 +131,12 @@ func decideUnfinished(stored, job *trainerv1.TrainJob, seen *observation, alarm 
 		return plan{state: seen.kueue.WhySuspended(job), jobSet: stop.jobSet}
 	}
 	return decideToRun(job, seen, alarm)
+}
+
+// endedByNamespace is true unless the JobSet has a result of its own. A namespace loses its pods first, which fails their Jobs.
+func endedByNamespace(set *jobset.JobSet, deleted *metav1.Time) bool {
+	failed := meta.FindStatusCondition(set.Status.Conditions, string(jobset.JobSetFailed))
+	return deleted != nil && jobsets.Result(set).Type != api.ConditionComplete && (failed == nil || !failed.LastTransitionTime.Before(deleted))
 }
 
 func decideToRun(job *trainerv1.TrainJob, seen *observation, alarm *lifecycle.Alarm) plan {

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -30,7 +31,7 @@ func nextExecution(job *trainerv1.TrainJob, seen *observation) *trainerv1.Execut
 	if seen.JobSet != nil {
 		execution.JobSetUID = seen.JobSet.UID
 		execution = withPods(execution, seen.Evidence, seen.podFacts)
-		execution.LastFailure = diagnosis.Cause(execution.LastFailure, slices.Concat(seen.podFacts.failures, failuresOf(seen.Pods)))
+		execution.LastFailure = cmp.Or(seen.newFailure, execution.LastFailure)
 	}
 	return &execution
 }

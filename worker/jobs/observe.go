@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -13,7 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
+	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/jobsets"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/queueing"
 	"github.com/trainyard-dev/trainyard/internal/settings"
@@ -28,6 +31,10 @@ type observation struct {
 	diagnosis.Evidence
 	podFacts  podFacts
 	jobSetAPI bool
+	// newFailure is set if the job's last failure is no longer the stored one.
+	newFailure *trainerv1.PodFailure
+	// namespaceDeleted is when the deletion of the job's namespace began, or nil.
+	namespaceDeleted *metav1.Time
 
 	// runtime is nil if runtimeErr says why, or if the job is finished.
 	runtime    *trainerv1.TrainingRuntime
@@ -80,7 +87,28 @@ func (c *Controller) observe(ctx context.Context, job *trainerv1.TrainJob, alarm
 		return seen, err
 	}
 	seen.podFacts = c.podHistory.recall(client.ObjectKeyFromObject(job), seen.JobSet.UID)
-	return seen, c.observeChildren(ctx, &seen.Evidence)
+	if err := c.observeChildren(ctx, &seen.Evidence); err != nil {
+		return nil, err
+	}
+	stored := lifecycle.ExecutionOf(job).LastFailure
+	// A result is explained from live pods.
+	if cause := diagnosis.Cause(stored, slices.Concat(seen.podFacts.failures, failuresOf(seen.Pods))); cause != nil && (stored == nil || *cause != *stored) &&
+		jobsets.Result(seen.JobSet).Type != api.ConditionFailed {
+		failure, _ := c.withOutput(ctx, job, *cause, seen.Pods)
+		seen.newFailure = &failure
+	}
+	seen.namespaceDeleted, err = c.namespaceDeleted(ctx, seen.JobSet)
+	return seen, err
+}
+
+func (c *Controller) namespaceDeleted(ctx context.Context, set *jobset.JobSet) (*metav1.Time, error) {
+	var reader client.Reader = c.Client
+	if jobsets.Result(set).Type == api.ConditionFailed {
+		reader = c.Live
+	}
+	var namespace corev1.Namespace
+	err := reader.Get(ctx, client.ObjectKey{Name: set.Namespace}, &namespace)
+	return namespace.DeletionTimestamp, client.IgnoreNotFound(err)
 }
 
 // ownJobSet returns the job's JobSet, or nil if there is none or it is someone else's.

@@ -17,8 +17,7 @@ import (
 	"github.com/trainyard-dev/trainyard/worker/diagnosis"
 )
 
-// maxFailures bounds the failures kept for one job. A reconcile picks one of them long before
-// that many more arrive.
+// maxFailures bounds the failures kept for one job.
 const maxFailures = 32
 
 // podHistory sees every version of every pod, including those that come and go between two reconciles.
@@ -29,8 +28,8 @@ type podHistory struct {
 
 // podFacts are what the pods of one JobSet have shown.
 type podFacts struct {
-	scheduled, ran bool
-	failures       []trainerv1.PodFailure
+	scheduled, ran      bool
+	failures, deletions []trainerv1.PodFailure
 	// unstarted are the pods that failed before any had run.
 	unstarted []unstartedPod
 }
@@ -48,9 +47,7 @@ const maxUnstarted = 1000
 func (f podFacts) with(pod *corev1.Pod) podFacts {
 	f.scheduled, f.ran = f.scheduled || pod.Spec.NodeName != "", f.ran || pods.MayHaveRun(pod)
 	failure := diagnosis.FailureOf(pod)
-	if failure != nil && !slices.Contains(f.failures, *failure) {
-		f.failures = append(slices.Clip(f.failures[max(0, len(f.failures)-maxFailures+1):]), *failure)
-	}
+	f.failures, f.deletions = withFailure(f.failures, failure), withFailure(f.deletions, diagnosis.DeletionOf(pod))
 	switch owner := metav1.GetControllerOfNoCopy(pod); {
 	case f.ran:
 		f.unstarted = nil
@@ -59,6 +56,17 @@ func (f podFacts) with(pod *corev1.Pod) podFacts {
 		f.unstarted = append(slices.Clip(f.unstarted), unstartedPod{pod.UID, owner.UID, ptr.Deref(failure, trainerv1.PodFailure{}).Restarts, pods.Rejected(pod)})
 	}
 	return f
+}
+
+// withFailure keeps the first failure of a burst, however many follow it.
+func withFailure(known []trainerv1.PodFailure, failure *trainerv1.PodFailure) []trainerv1.PodFailure {
+	if failure == nil || slices.Contains(known, *failure) {
+		return known
+	}
+	if len(known) == maxFailures {
+		known = append([]trainerv1.PodFailure{*diagnosis.Cause(nil, known)}, known[2:]...)
+	}
+	return append(slices.Clip(known), *failure)
 }
 
 func (f podFacts) failedUnstarted(job types.UID) (count int) {

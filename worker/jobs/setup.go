@@ -7,6 +7,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -35,6 +36,9 @@ func (c *Controller) Setup(ctx context.Context, mgr manager.Manager) (err error)
 	if c.status, err = status.NewWriter(ctx, mgr, c.Client, api.WorkerName); err != nil {
 		return err
 	}
+	if c.logs, err = corev1client.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient()); err != nil {
+		return err
+	}
 	c.clock = clock.RealClock{}
 	wake := func(job client.ObjectKey) { c.waker.Wake(reconcile.Request{NamespacedName: job}) }
 
@@ -55,6 +59,13 @@ func (c *Controller) Setup(ctx context.Context, mgr manager.Manager) (err error)
 	indexer := mgr.GetFieldIndexer()
 	return errors.Join(
 		snapshot.WakeJobs(ctx, mgr, wake),
+		watch.OnEvent(ctx, mgr.GetCache(), &corev1.Pod{}, func(pod *corev1.Pod, gone bool) {
+			// The reconcile counts the pods that are there. Only the leader has any to forget them again.
+			if name := pod.Labels[jobset.JobSetNameKey]; gone && name != "" && c.waker.Wake(reconcile.Request{}) {
+				c.timePod(ctx, pod, true)
+				wake(client.ObjectKey{Namespace: pod.Namespace, Name: name})
+			}
+		}),
 		indexer.IndexField(ctx, &batchv1.Job{}, byJobSet, ofJobSet),
 		indexer.IndexField(ctx, &corev1.Pod{}, byJobSet, ofJobSet),
 		indexer.IndexField(ctx, &corev1.Event{}, bySubject, func(event client.Object) []string {

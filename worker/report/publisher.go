@@ -50,6 +50,8 @@ type Publisher struct {
 	NewNamespaceLabels map[string]string
 	// Check, if set, says why the worker makes no progress.
 	Check func() error
+	// ArchiveProblem, if set, says why uploads are late.
+	ArchiveProblem func() string
 	// PacksPods is true if the job controller steers small pods.
 	PacksPods bool
 
@@ -139,6 +141,9 @@ func (p *Publisher) publish(ctx context.Context, always bool) (wrote bool, err e
 	status := yardv1.WorkerReportStatus{
 		HeartbeatTime: metav1.NowMicro(), HeartbeatInterval: metav1.Duration{Duration: p.Interval}, Version: version.Version,
 		Protocol: yardv1.Protocol, Revision: yardv1.Revision, LeaseNamespace: p.Namespace, SharedOwners: true, JobSet: current.jobSet, Room: current.Room,
+	}
+	if p.ArchiveProblem != nil {
+		status.ArchiveProblem = p.ArchiveProblem()
 	}
 	problem := current.problem
 	if p.Check != nil {

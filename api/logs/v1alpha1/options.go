@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"strconv"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 )
@@ -19,6 +20,8 @@ type LogOptions struct {
 	Timestamps bool
 	// TailLines is nil for the whole log.
 	TailLines *int64
+	// SinceTime is nil for the log from its start. It is sent in whole seconds.
+	SinceTime *time.Time
 }
 
 func (o *LogOptions) switches() map[string]*bool {
@@ -40,6 +43,9 @@ func (o LogOptions) Query() url.Values {
 	}
 	if o.TailLines != nil {
 		query.Set("tailLines", strconv.FormatInt(*o.TailLines, 10))
+	}
+	if o.SinceTime != nil {
+		query.Set("sinceTime", o.SinceTime.UTC().Format(time.RFC3339))
 	}
 	return query
 }
@@ -68,6 +74,11 @@ func ParseLogOptions(query url.Values) (LogOptions, error) {
 			return LogOptions{}, errors.New("the parameter tailLines must be 0 or more")
 		}
 		o.TailLines = &lines
+	}
+	if since, err := parseTime(query, "sinceTime"); err != nil {
+		return LogOptions{}, err
+	} else if !since.IsZero() {
+		o.SinceTime = &since
 	}
 	return o, nil
 }

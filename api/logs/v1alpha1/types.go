@@ -89,6 +89,8 @@ type Container struct {
 	Restarts int32 `json:"restarts,omitempty"`
 	// ExitCode is set while the container is terminated.
 	ExitCode *int32 `json:"exitCode,omitempty"`
+	// Partial is true in the archive until it has the end of this run's log.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // Volume is a PersistentVolumeClaim that the job's pods mount or that its JobSet made.

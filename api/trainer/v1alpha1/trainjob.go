@@ -94,6 +94,22 @@ type TrainJobStatus struct {
 	// +optional
 	AdoptedUID types.UID `json:"adoptedUID,omitempty"`
 
+	// lastFailure describes the pod that set off the job's latest failure or restart. Only a hub sets it.
+	// +optional
+	LastFailure *PodFailure `json:"lastFailure,omitempty"`
+
+	// attempts are those whose pods were given nodes, the latest last. Only a hub sets them.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	// +optional
+	Attempts []Attempt `json:"attempts,omitempty"`
+
+	// usage is the GPU time of the job's pods in this cluster. Only a worker sets it.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	// +optional
+	Usage []Usage `json:"usage,omitempty"`
+
 	// execution is what a worker must remember about the job's pods. Only a worker sets it.
 	// +optional
 	Execution *Execution `json:"execution,omitempty"`
@@ -227,6 +243,10 @@ type Execution struct {
 	// +optional
 	IdleGPUs int64 `json:"idleGPUs,omitempty"`
 
+	// lingering names a pod that was deleted and refuses to go.
+	// +optional
+	Lingering string `json:"lingering,omitempty"`
+
 	// quotaRefused is true while Kueue has looked at the job, and has no quota for it.
 	// +optional
 	QuotaRefused bool `json:"quotaRefused,omitempty"`
@@ -254,17 +274,4 @@ type Execution struct {
 	// lastReportTime is when the worker last received a progress report, by its own clock.
 	// +optional
 	LastReportTime *metav1.MicroTime `json:"lastReportTime,omitempty"`
-}
-
-// PodFailure describes how a pod failed.
-type PodFailure struct {
-	// restarts is how often the JobSet had restarted when the pod was made.
-	// +optional
-	Restarts int32 `json:"restarts,omitempty"`
-
-	// time is when the pod failed.
-	Time metav1.Time `json:"time"`
-
-	// message names the pod, its exit code and the reason.
-	Message string `json:"message"`
 }

@@ -71,6 +71,12 @@ spec:
             - {{ printf "--priority-classes=%s" (join "," .) | quote }}
             {{- end }}
             - --log-level={{ $values.logLevel }}
+            {{- if not $values.lastOutput }}
+            - --hide-output
+            {{- end }}
+            {{- with include "trainyard.archiveArgs" .root }}
+            {{- trim . | nindent 12 }}
+            {{- end }}
             {{- range concat .args $values.extraArgs }}
             - {{ quote . }}
             {{- end }}
@@ -106,9 +112,16 @@ spec:
               sleep: {seconds: 5}
           volumeMounts:
             - {name: certs, mountPath: /var/run/trainyard/certs, readOnly: true}
+            {{- if $values.archive.credentialsSecret }}
+            - {name: archive, mountPath: /var/run/trainyard/archive, readOnly: true}
+            {{- end }}
       volumes:
         - name: certs
           secret: {secretName: {{ $name }}-cert}
+        {{- with $values.archive.credentialsSecret }}
+        - name: archive
+          secret: {secretName: {{ quote . }}}
+        {{- end }}
 ---
 apiVersion: v1
 kind: Service

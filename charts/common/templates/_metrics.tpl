@@ -29,6 +29,8 @@ spec:
       {{- include "trainyard.selectorLabels" . | nindent 6 }}
   endpoints:
     - port: metrics
+      # Else the label namespace would be this one, and not that of the jobs.
+      honorLabels: true
       interval: {{ .Values.metrics.serviceMonitor.interval }}
       {{- if .Values.metrics.secure }}
       scheme: https

@@ -64,6 +64,10 @@ webhooks:
 {{- $kueuePatch := "object.?spec.?runtimePatches.orValue([]).exists(patch, patch.?manager.orValue('') == 'kueue.x-k8s.io/manager')" }}
 {{- $queuedResumed := printf "object.?spec.?suspend != oldObject.?spec.?suspend && object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() && %s" $kueuePatch }}
 {{- $when := printf "oldObject == null ? object.?spec.?runtimePatches.hasValue() || %s : %s || (%s ? %s : %s || %s)" $fraction $respelt $byKueue $ttlChanged $replaced $queuedResumed }}
+{{- if eq .root.Chart.Name "trainyard-hub" }}
+{{- $submitter := "metadata.?annotations[?'trainyard.dev/submitted-by']" }}
+{{- $when = printf "oldObject == null || object.%s != oldObject.%s || (%s)" $submitter $submitter $when }}
+{{- end }}
 {{ include "trainyard.webhook" (merge (dict "name" "mutate-trainjob" "path" "/mutate-trainjob" "when" $when "unless" (printf "oldObject == null && %s" $kueuePatch)) $jobs) }}
 ---
 apiVersion: admissionregistration.k8s.io/v1

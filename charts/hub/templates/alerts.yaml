@@ -23,11 +23,18 @@ spec:
             summary: A job has been Pending for {{ "{{ $value | humanizeDuration }}" }} with reason {{ "{{ $labels.reason }}" }}.
             description: Find it with `kubectl get trainjobs -A`. `kubectl trainyard describe` says what it waits for.
         - alert: TrainyardJobStalled
-          expr: max by (cluster) (trainyard_jobs{state="Running",reason="Stalled"}) > 0
+          expr: max by (cluster) (trainyard_jobs{state="Running",reason=~"Stalled|SidecarRunning"}) > 0
           for: {{ .stalledFor }}
           labels: {severity: warning}
           annotations:
             summary: Jobs on {{ "{{ $labels.cluster }}" }} have stopped reporting progress.
             description: They still hold their nodes. Find them with `kubectl get trainjobs -A` and read `kubectl trainyard logs`.
+        - alert: TrainyardArchiveFailing
+          expr: max by (cluster) (trainyard_cluster_archive_failing) > 0 or max(trainyard_history_lag_seconds) > 0
+          for: 2m
+          labels: {severity: warning}
+          annotations:
+            summary: The archive does not take the writes of {{ "{{ or $labels.cluster \"the hub\" }}" }}.
+            description: Jobs carry on, but logs or records will be lost. The WorkerCluster's condition ArchiveFailing, or the hub's log, has the cause.
 {{- end }}
 {{- end }}

@@ -6,10 +6,10 @@
   resources: [trainjobs/pods, trainjobs/log, trainjobs/events]
   verbs: [get]
 - apiGroups: [logs.trainyard.dev]
-  resources: [queue, clusters]
+  resources: [queue, clusters, history, usage]
   verbs: [list]
 - apiGroups: [logs.trainyard.dev]
-  resources: [reports]
+  resources: [reports, history]
   verbs: [get]
 {{- end }}
 {{ include "trainyard.identity" (dict "root" . "name" .Chart.Name) }}

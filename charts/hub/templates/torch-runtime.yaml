@@ -24,6 +24,9 @@ spec:
     torch: {}
   template:
     spec:
+      # The ranks of a job cannot go on without one of them, so all start again.
+      failurePolicy:
+        maxRestarts: {{ int .Values.torchRuntime.maxRestarts }}
       replicatedJobs:
         - name: node
           template:
@@ -31,8 +34,11 @@ spec:
               labels:
                 trainer.kubeflow.org/trainjob-ancestor-step: trainer
             spec:
+              backoffLimit: 0
               template:
                 spec:
+                  # Under OnFailure, Kubernetes deletes the pods of a Job that fails.
+                  restartPolicy: Never
                   containers:
                     - name: node
                       image: {{ .Values.torchRuntime.image | quote }}

@@ -12,6 +12,9 @@
 {{- end }}
 {{- $args = append $args (printf "--namespace-labels=%s" (join "," $pairs)) }}
 {{- end }}
+{{- if .Values.archive.bucket }}
+{{- $args = append $args (printf "--archive-max-job-bytes=%s" (toJson .Values.archive.maxJobBytes | trimAll "\"")) }}
+{{- end }}
 {{- $ports := dict }}
 {{- if .Values.progress.enabled }}
 {{- $ports = dict "progress" 10443 }}

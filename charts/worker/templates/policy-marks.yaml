@@ -16,7 +16,7 @@ spec:
     - name: not-the-hub
       expression: request.userInfo.username != '{{ $link }}'
   validations:
-    {{- range $field, $marks := dict "labels" (list "hub") "annotations" (list "job-uid" "attempt" "hold" "fence-after" "shared-owners" "hub-patches") }}
+    {{- range $field, $marks := dict "labels" (list "hub") "annotations" (list "job-uid" "attempt" "hold" "fence-after" "shared-owners" "hub-patches" "hide-output") }}
     {{- range $marks }}
     - expression: >-
         object.metadata.?{{ $field }}[?'trainyard.dev/{{ . }}'] ==

@@ -32,6 +32,7 @@ var explanations = map[lifecycle.State]string{
 	running(api.ReasonPodsReady):         "Every trainer pod is ready. The job has reported no progress.",
 	running(api.ReasonTraining):          "The job is training and reports its progress.",
 	running(api.ReasonStalled):           "The pods are up, but progress reports have stopped. Look at: kubectl trainyard logs JOB --all --tail 20",
+	running(api.ReasonSidecarRunning):    "The trainer has ended, but the job cannot until its other containers do. It still holds its GPUs.",
 	running(api.ReasonWorkerUnreachable): "The hub has lost contact with the cluster. The job may well still be running there.",
 
 	lifecycle.Suspended("", ""):                        "The job runs no pods until: kubectl trainyard resume JOB",

@@ -12,8 +12,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/cli/internal/term"
 	"github.com/trainyard-dev/trainyard/internal/text"
+	"github.com/trainyard-dev/trainyard/internal/usage"
 )
 
 // Without wide, a report shows at most this many pods and events.
@@ -36,6 +38,10 @@ func (r *Report) Print(w io.Writer, wide bool, now time.Time) error {
 	p.field("Name", r.Name)
 	p.field("Namespace", r.Namespace)
 	p.field("Created", p.ago(r.Created.Time))
+	p.field("By", r.SubmittedBy)
+	if r.Record != nil {
+		p.field("Ended", p.ago(r.Record.Ended.Time)+"; the job is gone, and this is its record, whose spec -o yaml shows")
+	}
 	p.field("Runtime", r.Runtime)
 	p.state()
 	p.scheduling()
@@ -45,6 +51,8 @@ func (r *Report) Print(w io.Writer, wide bool, now time.Time) error {
 	p.field("TTL", r.TTL.Summary)
 	p.refusals()
 	p.departures()
+	p.usage()
+	p.failure()
 	p.pods()
 	p.volumes()
 	p.events()
@@ -159,6 +167,29 @@ func (p *page) departures() {
 		table.Row(left.Cluster, p.ago(left.Time.Time), left.Reason, left.Message)
 	}
 	p.section("Earlier attempts", &table)
+}
+
+func (p *page) usage() {
+	if len(p.Attempts) == 0 {
+		return
+	}
+	var table term.Table
+	table.Row("ATTEMPT", "CLUSTER", "GPU-HOURS")
+	for _, attempt := range p.Attempts {
+		table.Row(strconv.Itoa(int(attempt.Number)), attempt.Cluster, term.Hours(usage.Total(attempt.Usage, p.now)))
+	}
+	p.section("Attempts that ran", &table)
+}
+
+func (p *page) failure() {
+	if p.LastFailure == nil {
+		return
+	}
+	fmt.Fprintf(p, "\nLast failure, %s:\n", p.ago(p.LastFailure.Time.Time))
+	term.Say(p, "  %s", p.LastFailure.Message)
+	for line := range strings.Lines(p.LastFailure.Output) {
+		p.WriteString("  | " + text.Tail(line, trainerv1.MaxOutput) + "\n")
+	}
 }
 
 func (p *page) pods() {

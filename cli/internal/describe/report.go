@@ -2,7 +2,9 @@
 package describe
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trainyard-dev/trainyard/api"
 	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/cli/internal/remote"
@@ -20,10 +23,13 @@ import (
 
 // Report is all that describe shows. Its JSON form is what -o json prints.
 type Report struct {
-	Namespace string      `json:"namespace"`
-	Name      string      `json:"name"`
-	Created   metav1.Time `json:"created"`
-	Runtime   string      `json:"runtime"`
+	Namespace   string      `json:"namespace"`
+	Name        string      `json:"name"`
+	Created     metav1.Time `json:"created"`
+	Runtime     string      `json:"runtime"`
+	SubmittedBy string      `json:"submittedBy,omitempty"`
+	// Record is set for a job that is gone, and has its spec.
+	Record *logsv1.Record `json:"record,omitempty"`
 
 	State   string `json:"state,omitempty"`
 	Reason  string `json:"reason,omitempty"`
@@ -43,6 +49,8 @@ type Report struct {
 	Placement       *trainerv1.Placement    `json:"placement,omitempty"`
 	ClusterSelector string                  `json:"clusterSelector,omitempty"`
 	Progress        *upstream.TrainerStatus `json:"progress,omitempty"`
+	LastFailure     *trainerv1.PodFailure   `json:"lastFailure,omitempty"`
+	Attempts        []trainerv1.Attempt     `json:"attempts,omitempty"`
 	Deadline        Limit                   `json:"deadline"`
 	TTL             Limit                   `json:"ttl"`
 
@@ -54,10 +62,12 @@ type Report struct {
 }
 
 // Gather reads a job and what belongs to it. Only the job itself must be readable.
-func Gather(ctx context.Context, hub *remote.Cluster, key client.ObjectKey, now time.Time) (*Report, error) {
-	job, err := hub.Job(ctx, key)
+func Gather(ctx context.Context, hub *remote.Cluster, key client.ObjectKey, id string, now time.Time) (*Report, error) {
+	job, record, err := hub.JobOrRecord(ctx, key, id)
 	if err != nil {
 		return nil, err
+	} else if record != nil {
+		return pastReport(record, now), nil
 	}
 	runtime, err := hub.Runtime(ctx, job)
 	report := newReport(job, runtime, err == nil, now)
@@ -86,6 +96,16 @@ func Gather(ctx context.Context, hub *remote.Cluster, key client.ObjectKey, now 
 	return report, nil
 }
 
+func pastReport(record *logsv1.Record, now time.Time) *Report {
+	report := newReport(record.Job, nil, false, now)
+	report.Record, report.Deadline, report.TTL, report.Refusals, report.Scheduling.RoomHeldOn = record, Limit{}, Limit{}, nil, ""
+	if record.State == logsv1.StateDeleted {
+		report.Message = fmt.Sprintf("it was %s (%s): %s", cmp.Or(report.State, "new"), cmp.Or(report.Reason, "unseen"), report.Message)
+		report.State, report.Reason, report.Explanation = record.State, record.State, "The job was deleted before it had a result."
+	}
+	return report
+}
+
 func (r *Report) findPosition(ctx context.Context, hub *remote.Cluster) {
 	queue, err := hub.Queue(ctx, r.Namespace)
 	if err != nil {
@@ -106,6 +126,7 @@ func newReport(job *trainerv1.TrainJob, runtime *trainerv1.TrainingRuntime, runt
 		State:   state.Type, Reason: state.Reason, Message: state.Message,
 		Explanation: explain(job, state), Refusals: refusals, OmittedRefusals: omitted,
 		Scheduling: job.Status.Scheduling, Placement: job.Status.Placement, ClusterSelector: options.Selector.String(), Progress: job.Status.TrainerStatus,
+		SubmittedBy: job.Annotations[api.AnnotationSubmittedBy], LastFailure: cmp.Or(job.Status.LastFailure, lifecycle.ExecutionOf(job).LastFailure), Attempts: job.Status.Attempts,
 		Deadline: deadlineOf(job, runtime, runtimeKnown, now), TTL: TTLOf(job, runtime, runtimeKnown, now),
 	}
 }

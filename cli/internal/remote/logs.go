@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net/url"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
@@ -22,18 +24,31 @@ func (c *Cluster) WorkerEvents(ctx context.Context, job client.ObjectKey) (*logs
 	return ask[logsv1.JobEvents](ctx, c, logsv1.Path(job.Namespace, job.Name, logsv1.SubresourceEvents))
 }
 
-// Log opens the log of one of a job's pods.
-func (c *Cluster) Log(ctx context.Context, job client.ObjectKey, options logsv1.LogOptions) (io.ReadCloser, error) {
-	request := c.raw.Get().AbsPath(logsv1.Path(job.Namespace, job.Name, logsv1.SubresourceLog))
-	for key, values := range options.Query() {
-		request.Param(key, values[0])
-	}
-	log, err := request.Stream(ctx)
+// ArchivedLogs asks the hub what the archive has of an attempt.
+func (c *Cluster) ArchivedLogs(ctx context.Context, job client.ObjectKey, options logsv1.ArchiveOptions) (*logsv1.ArchivedLogs, error) {
+	return askWith[logsv1.ArchivedLogs](ctx, c, logsv1.Path(job.Namespace, job.Name, logsv1.SubresourcePods), options.AddTo(url.Values{}))
+}
+
+// Log opens the log of one of a job's pods, or with an attempt the archive's.
+func (c *Cluster) Log(ctx context.Context, job client.ObjectKey, options logsv1.LogOptions, archive logsv1.ArchiveOptions) (io.ReadCloser, error) {
+	log, err := c.request(logsv1.Path(job.Namespace, job.Name, logsv1.SubresourceLog), archive.AddTo(options.Query())).Stream(ctx)
 	return log, explain(err)
 }
 
+func (c *Cluster) request(path string, query url.Values) *rest.Request {
+	request := c.raw.Get().AbsPath(path)
+	for key := range query {
+		request.Param(key, query.Get(key))
+	}
+	return request
+}
+
 func ask[T any](ctx context.Context, c *Cluster, path string) (*T, error) {
-	result := c.raw.Get().AbsPath(path).Do(ctx)
+	return askWith[T](ctx, c, path, nil)
+}
+
+func askWith[T any](ctx context.Context, c *Cluster, path string, query url.Values) (*T, error) {
+	result := c.request(path, query).Do(ctx)
 	// Only Error reads the Status in the body.
 	if err := result.Error(); err != nil {
 		return nil, explain(err)

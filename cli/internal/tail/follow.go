@@ -27,6 +27,9 @@ type following struct {
 
 	// looked is true after the first list of pods, and over once no new log can appear.
 	looked, over bool
+	lookedAt     time.Time
+	// archived is what the archive had when the command began.
+	archived attempt
 	// seen has a channel for each log that was opened, which is closed once its container has stopped.
 	seen     map[source]chan struct{}
 	open     int
@@ -47,7 +50,10 @@ func (p *Printer) follow(ctx context.Context) error {
 	if len(jobs) == 0 {
 		return remote.NoSuchJob(p.Job)
 	}
-	f.job = &jobs[0]
+	if f.job = &jobs[0]; len(f.job.Status.Attempts) > 0 && p.Options.TailLines == nil {
+		// Without it, the log starts where its node's file does.
+		f.archived, _, _ = p.find(ctx, f.job.Status.Attempts[len(f.job.Status.Attempts)-1].Number, false, true)
+	}
 	for {
 		// While a trainer's log flows and its job runs, there is nothing to look for.
 		if f.open == 0 || p.Options.All || p.Options.Pod != "" || f.gone || !f.training() {
@@ -86,10 +92,6 @@ func (f *following) wait(ctx context.Context, updates <-chan remote.Update) erro
 			if err == nil && f.over && f.open > 0 {
 				continue
 			}
-			if apierrors.IsNotFound(err) {
-				// The pod went between the list and the request.
-				return nil
-			}
 			return err
 		case <-timeout:
 			return nil
@@ -102,7 +104,7 @@ func (f *following) wait(ctx context.Context, updates <-chan remote.Update) erro
 // look lists the pods, opens the logs that are new, and decides whether more can come.
 func (f *following) look(ctx context.Context) error {
 	if f.gone {
-		if f.over = true; len(f.seen) == 0 {
+		if f.over = true; len(f.seen) == 0 && (len(f.job.Status.Attempts) == 0 || f.printExisting(ctx, f.job, true) != nil) {
 			return fmt.Errorf("job %s was deleted before it had a log to read; it was %s", f.job.Name, stateOf(f.job))
 		}
 		f.markStopped(nil)
@@ -119,7 +121,7 @@ func (f *following) look(ctx context.Context) error {
 		}
 		f.over = finished
 		return nil
-	case f.looked && !finished && apierrors.IsServiceUnavailable(err):
+	case f.looked && transient(err) && (!finished || time.Since(f.lookedAt) < giveUpAfter):
 		f.noteOnce("Waiting: " + err.Error())
 		return nil
 	default:
@@ -139,12 +141,12 @@ func (f *following) look(ctx context.Context) error {
 		}
 		f.over = finished || f.Options.Pod != "" && len(f.seen) > 0 && !slices.ContainsFunc(chosen, alive)
 	}
-	f.looked = true
+	f.looked, f.lookedAt = true, time.Now()
 	f.markStopped(list.Pods)
 
 	switch {
 	case f.over && len(f.seen) == 0:
-		return f.Options.absence(f.job, chosen)
+		return f.printExisting(ctx, f.job, false)
 	case !f.over && f.open == 0 && len(sources) == 0:
 		f.noteOnce(fmt.Sprintf("Waiting: job %s is %s", f.job.Name, stateOf(f.job)))
 	}
@@ -159,17 +161,17 @@ func (f *following) start(ctx context.Context, from source, list *logsv1.JobPods
 	if len(f.seen) > 0 && !f.Options.All {
 		f.note("Now following %s on cluster %s.", from.pod, list.Cluster)
 	}
-	options := f.Options.LogOptions
-	if options.Follow = from.runs(list.Pods); f.looked {
+	tail, found := f.Options.TailLines, attempt{f.archived.number, list.Pods, f.archived.archived}
+	if f.looked {
 		// --tail skips old lines, and a log that began after the command has none.
-		options.TailLines = nil
+		tail = nil
 	}
 	stopped := make(chan struct{})
 	f.seen[from] = stopped
 	f.open++
 	f.streams.Go(func() {
 		select {
-		case f.ended <- f.print(ctx, from, options, stopped):
+		case f.ended <- f.print(ctx, from, found.whereabouts(from), tail, stopped):
 		case <-ctx.Done():
 		}
 	})
@@ -181,7 +183,7 @@ func (f *following) markStopped(pods []logsv1.Pod) {
 		select {
 		case <-stopped:
 		default:
-			if !from.runs(pods) {
+			if !from.whereabouts(pods).running {
 				close(stopped)
 			}
 		}

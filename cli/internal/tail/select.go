@@ -19,6 +19,10 @@ type Options struct {
 	All bool
 	// Node is the rank of a trainer node, or nil.
 	Node *int
+	// Attempt is 0 for the latest that ran, or AllAttempts.
+	Attempt int32
+	// ID starts that of a past job.
+	ID string
 }
 
 // source is one run of one container.
@@ -84,16 +88,32 @@ func (o Options) sources(pods []logsv1.Pod) []source {
 	var sources []source
 	for _, pod := range pods {
 		if c, found := o.container(pod); found && c.Started && (!o.Previous || c.Restarts > 0) {
+			if o.Previous {
+				c.Restarts--
+			}
 			sources = append(sources, source{pod.Name, pod.UID, c.Name, c.Restarts})
 		}
 	}
 	return sources
 }
 
-// runs tells whether the source's container may still write.
-func (s source) runs(pods []logsv1.Pod) bool {
-	return slices.ContainsFunc(pods, func(pod logsv1.Pod) bool {
-		return pod.UID == s.uid && alive(pod) &&
-			slices.ContainsFunc(pod.Containers, func(c logsv1.Container) bool { return c.Name == s.container && c.ExitCode == nil })
-	})
+// whereabouts say where a source's log can be read.
+type whereabouts struct {
+	// live is true if a node has it: as that of a container that is running, or as the previous one.
+	live, running, previous bool
+	// attempt is set if the archive has it, and partial if that lacks its end.
+	attempt int32
+	partial bool
+}
+
+func (s source) whereabouts(live []logsv1.Pod) (at whereabouts) {
+	for _, pod := range live {
+		for _, c := range pod.Containers {
+			if pod.UID == s.uid && c.Name == s.container {
+				at.previous, at.running = c.Restarts == s.restarts+1, c.Restarts == s.restarts && alive(pod) && c.ExitCode == nil
+				at.live = at.previous || c.Restarts == s.restarts
+			}
+		}
+	}
+	return at
 }

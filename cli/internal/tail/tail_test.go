@@ -2,10 +2,9 @@ package tail
 
 import (
 	"bytes"
-	"io"
+	"fmt"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -56,22 +55,39 @@ func TestSources(t *testing.T) {
 func TestSharedOutputHasWholeLinesWithTheirBytesUnchanged(t *testing.T) {
 	g := NewWithT(t)
 	long := strings.Repeat("x", maxLine)
-	var out bytes.Buffer
-	g.Expect((&Printer{Out: &out}).copyLines("[a] ", strings.NewReader("\x1b[1mone\r\n\n"+long+"rest\nlast"))).To(Succeed())
-	g.Expect(out.String()).To(Equal("[a] \x1b[1mone\r\n[a] \n[a] " + long + "\n[a] rest\n[a] last\n"))
+	var printed bytes.Buffer
+	out := &output{Printer: &Printer{Out: &printed, Options: Options{All: true}}, pod: "a"}
+	for _, piece := range []string{"\x1b[1mo", "ne\r\n", "\n", long, "rest\n", "last"} {
+		g.Expect(out.Text(time.Time{}, []byte(piece), false)).To(Succeed())
+	}
+	g.Expect(out.flush()).To(Succeed())
+	g.Expect(printed.String()).To(Equal("[a] \x1b[1mone\r\n[a] \n[a] " + long + "\n[a] rest\n[a] last\n"))
 }
 
-func TestLogThatNeverEndsIsEndedOnceItsContainerHasStopped(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		log, container := io.Pipe()
-		stopped := make(chan struct{})
-		go func() {
-			// The bubble's clock is fake. Silence alone ends nothing, and nor does a stop.
-			time.Sleep(time.Hour)
-			close(stopped)
-			time.Sleep(quietPeriod / 2)
-			_, _ = io.WriteString(container, "last words")
-		}()
-		NewWithT(t).Expect(io.ReadAll(&untilQuiet{log: log, stopped: stopped})).To(BeEquivalentTo("last words"))
-	})
+func TestAnArchiveAddsTheEarlierRunsOfARank(t *testing.T) {
+	at := func(p logsv1.Pod, second int64, restarts ...int32) logsv1.Pod {
+		p.Created, p.Containers = metav1.Unix(second, 0), nil
+		for _, n := range restarts {
+			p.Containers = append(p.Containers, logsv1.Container{Name: "node", Started: true, Restarts: n})
+		}
+		return p
+	}
+	a := attempt{
+		archived: []logsv1.Pod{at(pod("old", "node", 0), 1, 0), at(pod("peer", "node", 1), 1, 0), at(pod("new", "node", 0), 2, 0)},
+		live:     []logsv1.Pod{at(pod("new", "node", 0), 2, 1)},
+	}
+	for want, o := range map[string]Options{
+		"old0 new0 new1 ":       {},
+		"peer0 ":                {Node: new(1)},
+		"peer0 old0 new0 new1 ": {All: true},
+		"new1 ":                 {LogOptions: logsv1.LogOptions{TailLines: new(int64(5))}},
+		"new0 ":                 {LogOptions: logsv1.LogOptions{Previous: true}},
+		"old0 ":                 {LogOptions: logsv1.LogOptions{Pod: "old"}},
+	} {
+		got := ""
+		for _, from := range a.sources(o, o.choose(a.pods(), true)) {
+			got += fmt.Sprint(from.pod, from.restarts, " ")
+		}
+		NewWithT(t).Expect(got).To(Equal(want))
+	}
 }

@@ -5,6 +5,7 @@ package term
 import (
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"time"
 
@@ -58,4 +59,13 @@ func Exact(d time.Duration) string {
 		}
 	}
 	return out.String()
+}
+
+// Hours writes seconds as hours, with enough digits to tell a short time from none.
+func Hours(seconds int64) string {
+	digits := 1
+	if seconds > 0 && seconds < 3600 {
+		digits = 3
+	}
+	return strconv.FormatFloat(float64(seconds)/3600, 'f', digits, 64)
 }

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
+	"github.com/trainyard-dev/trainyard/hub/internal/history"
 )
 
 // answerTimeout bounds all the calls of one list, within the API server's own minute.
@@ -25,22 +26,28 @@ type handler struct {
 	rules   authorizer.Authorizer
 	hub     client.Reader
 	workers *workers
+	history history.Reader
 	streams streamCounter
 	mux     *http.ServeMux
 }
 
 func newHandler(hub client.Reader, namespace string, callers authenticator.Request, rules authorizer.Authorizer) *handler {
-	h := &handler{callers: callers, rules: rules, hub: hub, workers: newWorkers(hub, namespace), mux: http.NewServeMux()}
+	h := &handler{callers: callers, rules: rules, hub: hub, workers: newWorkers(hub, namespace), history: history.Reader{Hub: hub}, mux: http.NewServeMux()}
 	addDiscovery(h.mux)
-	for subresource, serve := range map[string]serveFunc{logsv1.SubresourcePods: h.servePods, logsv1.SubresourceEvents: h.serveEvents, logsv1.SubresourceLog: h.serveLog} {
+	for subresource, serve := range map[string]serveFunc{
+		logsv1.SubresourcePods: h.orArchived(h.servePods, h.serveArchivedPods), logsv1.SubresourceLog: h.orArchived(h.serveLog, h.serveArchivedLog), logsv1.SubresourceEvents: h.serveEvents,
+	} {
 		h.route(logsv1.Path("{namespace}", "{name}", subresource), "get", logsv1.Resource+"/"+subresource, serve)
 	}
-	h.route(logsv1.FleetPath("{namespace}", logsv1.ResourceQueue), "list", logsv1.ResourceQueue, h.serveQueue)
-	h.route(logsv1.FleetPath("", logsv1.ResourceQueue), "list", logsv1.ResourceQueue, h.serveQueue)
+	for resource, serve := range map[string]serveFunc{logsv1.ResourceQueue: h.serveQueue, logsv1.ResourceHistory: h.serveHistory, logsv1.ResourceUsage: h.serveUsage} {
+		h.route(logsv1.FleetPath("{namespace}", resource), "list", resource, serve)
+		h.route(logsv1.FleetPath("", resource), "list", resource, serve)
+	}
+	h.route(logsv1.FleetPath("{namespace}", logsv1.ResourceHistory, "{name}"), "get", logsv1.ResourceHistory, h.serveRecord)
 	h.route(logsv1.FleetPath("{namespace}", logsv1.ResourceClusters), "list", logsv1.ResourceClusters, h.serveClusters)
 	h.route(logsv1.FleetPath("", logsv1.ResourceReports, "{name}"), "get", logsv1.ResourceReports, h.serveReport)
 	h.mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		writeError(w, notFound(logsv1.GroupVersion.String()+" serves only get on trainjobs/pods, trainjobs/log and trainjobs/events, and the fleet's queue, clusters and reports"))
+		writeError(w, notFound(logsv1.GroupVersion.String()+" serves only get on trainjobs/pods, trainjobs/log and trainjobs/events, and the fleet's queue, clusters, reports, history and usage"))
 	})
 	return h
 }

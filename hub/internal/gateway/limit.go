@@ -13,12 +13,14 @@ const (
 	maxStreams          = 512
 	maxStreamsPerWorker = 256
 	maxStreamsPerUser   = 128
+	// A read of the archive holds many chunks at once.
+	maxReads, maxReadsPerUser = 32, 8
 )
 
 // share is a part of the streams, under the words that an error uses for it.
 type share struct {
-	whose string
-	limit int
+	whose, what string
+	limit       int
 }
 
 // streamCounter counts open streams. Its zero value is ready.
@@ -29,13 +31,17 @@ type streamCounter struct {
 
 // admit counts a stream until release is called, or refuses it.
 func (c *streamCounter) admit(user, cluster string) (release func(), err error) {
-	shares := []share{{"user " + user, maxStreamsPerUser}, {"cluster " + cluster, maxStreamsPerWorker}, {"the hub", maxStreams}}
+	const what = "log streams"
+	return c.take(share{"user " + user, what, maxStreamsPerUser}, share{"cluster " + cluster, what, maxStreamsPerWorker}, share{"the hub", what, maxStreams})
+}
+
+func (c *streamCounter) take(shares ...share) (release func(), err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, s := range shares {
 		if c.open[s] >= s.limit {
 			return nil, apierrors.NewTooManyRequests(
-				fmt.Sprintf("%s has %d log streams open, which is the limit; close some or try later", s.whose, s.limit), 0)
+				fmt.Sprintf("%s has %d %s open, which is the limit; close some or try later", s.whose, s.limit, s.what), 0)
 		}
 	}
 	if c.open == nil {

@@ -1,5 +1,5 @@
 // Package gateway serves the hub's aggregated API: a job's pods, logs and worker events, and the
-// fleet's queue and clusters.
+// fleet's queue, clusters and history.
 package gateway
 
 import (
@@ -12,33 +12,46 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/trainyard-dev/trainyard/internal/objectstore"
 	"github.com/trainyard-dev/trainyard/internal/serving"
 )
 
-// Setup adds a server to every replica. Namespace holds the Secrets of the WorkerClusters.
-func Setup(mgr manager.Manager, address, namespace string, certificate func(*tls.ClientHelloInfo) (*tls.Certificate, error)) error {
+// Options configure the server.
+type Options struct {
+	// BindAddress is where it listens, unless it is WithWebhooks. "0" turns it off.
+	BindAddress  string
+	WithWebhooks bool
+	// Namespace holds the Secrets of the WorkerClusters.
+	Namespace      string
+	GetCertificate func(*tls.ClientHelloInfo) (*tls.Certificate, error)
+}
+
+// Setup adds a server to every replica. The archive may be nil.
+func Setup(mgr manager.Manager, o Options, archive *objectstore.Store) error {
+	if o.BindAddress == "0" {
+		return nil
+	}
 	gate, err := gateOf(mgr)
 	if err != nil {
 		return err
+	}
+	handler := newHandler(mgr.GetCache(), o.Namespace, gate, gate)
+	if handler.history.Store = archive; o.WithWebhooks {
+		return serveWithWebhooks(mgr, gate, handler)
 	}
 	return mgr.Add(serving.OnEveryReplica(func(ctx context.Context) error {
 		gate.follow(ctx)
 		// A write timeout would end the streams. A followed log never ends by itself, so none is waited for.
 		return serving.Serve(ctx, "logs", &http.Server{
-			Addr: address, Handler: newHandler(mgr.GetCache(), namespace, gate, gate), ReadHeaderTimeout: 30 * time.Second,
+			Addr: o.BindAddress, Handler: handler, ReadHeaderTimeout: 30 * time.Second,
 			// The gate verifies the certificate, against a CA that may rotate.
-			TLSConfig: &tls.Config{GetCertificate: certificate, ClientAuth: tls.RequestClientCert},
+			TLSConfig: &tls.Config{GetCertificate: o.GetCertificate, ClientAuth: tls.RequestClientCert},
 		}, 0)
 	}))
 }
 
-// SetupWithWebhooks serves on the webhooks' port, for a control plane that can reach only one.
-func SetupWithWebhooks(mgr manager.Manager, namespace string) error {
-	gate, err := gateOf(mgr)
-	if err != nil {
-		return err
-	}
-	handler := newHandler(mgr.GetCache(), namespace, gate, gate)
+// serveWithWebhooks uses the webhooks' port, for a control plane that can reach only one.
+func serveWithWebhooks(mgr manager.Manager, gate *gate, handler http.Handler) error {
 	// That server waits for its requests before it stops, so the streams are cut first.
 	running, stop := context.WithCancel(context.Background())
 	mgr.GetWebhookServer().Register("/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

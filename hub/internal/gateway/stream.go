@@ -55,15 +55,19 @@ func (h *handler) serveLog(w http.ResponseWriter, r *http.Request, job client.Ob
 	}
 	defer log.Close()
 
+	sendLog(w, func(to io.Writer) error {
+		_, err := io.Copy(to, log)
+		return err
+	})
+	return nil
+}
+
+func sendLog(w http.ResponseWriter, write func(io.Writer) error) {
 	w.Header().Set("Content-Type", "text/plain")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	// The client must learn that the stream is open even if the pod is silent.
-	if err = http.NewResponseController(w).Flush(); err == nil {
-		_, err = io.Copy(flushwriter.Wrap(w), log)
-	}
-	if err != nil {
+	if http.NewResponseController(w).Flush() != nil || write(flushwriter.Wrap(w)) != nil {
 		// The status is sent, so only a broken stream can tell the client that the log is not whole.
 		panic(http.ErrAbortHandler)
 	}
-	return nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/usage"
 )
 
 // Plan is what to do next.
@@ -165,6 +166,13 @@ func enterState(in Input, p Plan) Plan {
 		p.state = in.Info.Suspension
 		if _, active := lifecycle.ActiveJob(job); active && lifecycle.IsPlaced(job) && lifecycle.IsPlaced(in.Job) && silentTooLong(in, &p.alarm) {
 			p.state.Message += fmt.Sprintf("; %s is out of touch, so its pods there may still be running", job.Status.Placement.Cluster)
+		}
+	}
+	if p.state.Final() {
+		usage.Close(&job.Status, in.Now)
+	} else if lifecycle.IsPlaced(in.Job) && lifecycle.IsPlaced(job) && p.state.Type != "" && (in.suspended() || job.Status.Placement.Move != nil) {
+		if w, c := in.recorded(); c.TrainJob != nil && lifecycle.ExecutionOf(c.TrainJob).Lingering != "" {
+			p.state.Message += "; on " + w.Name + ": " + c.Status.Execution.Lingering
 		}
 	}
 	if p = stateAfterFailedWrite(in, p); p.state.Type != "" {

@@ -27,6 +27,8 @@ func follow(in Input, p Plan) Plan {
 	job := in.jobWith(p.Status)
 	if c.TrainJob != nil {
 		jobsync.FoldDetails(job, c.TrainJob)
+		jobsync.FoldAttempt(job, c.TrainJob, in.Now)
+		jobsync.FoldFailure(job, c.TrainJob, in.Info.HideOutput)
 	}
 	p.Status = job.Status
 	p = p.withPlacement(func(placed *trainerv1.Placement) {

@@ -50,6 +50,10 @@ type JobInfo struct {
 	// LastRenewal is the latest time at which the hub may have renewed its Lease on the recorded cluster.
 	LastRenewal time.Time
 	Recovery    Recovery
+	// HideOutput keeps what containers write out of the status.
+	HideOutput bool
+	// Unrecorded is true while the history has yet to store the finished job.
+	Unrecorded bool
 }
 
 // Recovery is what an administrator has said about a hub that lost state.

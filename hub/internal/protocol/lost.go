@@ -59,7 +59,7 @@ func lost(in Input, p Plan) Plan {
 	case wasRejected(c):
 		return confirmMove(in, p, api.MovePodRejected, lifecycle.Current(c.TrainJob).Message)
 	case lostJobSet(in, c):
-		return confirmMove(in, p, api.MoveJobSetDeleted, "its JobSet was deleted on the worker")
+		return confirmMove(in, p, api.MoveJobSetDeleted, "its JobSet or namespace was deleted on the worker")
 	case removed:
 		return confirmMove(in, p, api.MoveWorkerLost, "the WorkerCluster was removed by force")
 	}

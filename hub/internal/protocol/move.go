@@ -8,6 +8,7 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/text"
+	"github.com/trainyard-dev/trainyard/internal/usage"
 	jobsync "github.com/trainyard-dev/trainyard/sync"
 )
 
@@ -91,6 +92,7 @@ func depart(in Input, p Plan, reason, message string) Plan {
 		Cluster: placed.Cluster, Reason: reason, Message: placed.Move.Message, Time: *lifecycle.Stamp(in.Now),
 	})
 	lifecycle.ZeroActive(job)
+	usage.Close(&job.Status, in.Now)
 	job.Status.TrainerStatus = nil
 	p.Status = job.Status
 	return raiseAttempt(p)

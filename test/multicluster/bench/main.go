@@ -59,6 +59,8 @@ func run(ctx context.Context, args []string) error {
 	case "scale":
 		err = s.scale(ctx, results)
 		fmt.Print(results.Scale.Tables())
+	case "archive":
+		return s.archive(ctx)
 	case "replay":
 		return s.replay(ctx)
 	default:

@@ -20,6 +20,25 @@ var _ = Describe("A job that goes wrong", func() {
 		Expect(hub.kubectl("trainyard", "logs", "-n", team, job.Name)).To(Equal("the loss is NaN\n"))
 	})
 
+	It("has the traceback of the rank that crashed in its status, with no archive", func(ctx SpecContext) {
+		job := shellJob("traceback", east, "")
+		job.Spec.RuntimeRef.Name, job.Spec.Trainer.Image, job.Spec.Trainer.NumNodes = "torch-distributed", nil, new(int32(2))
+		job.Spec.Trainer.Command = []string{"torchrun", "--no-python", "python", "-c", `
+import torch, torch.distributed as dist
+dist.init_process_group("gloo")
+dist.barrier()
+if dist.get_rank() == 1:
+    raise ValueError("no " + "labels")
+dist.all_reduce(torch.ones(1))`}
+		submit(ctx, job)
+
+		failed := hub.expectState(ctx, job, api.ConditionFailed, "ReachedMaxRestarts")
+		GinkgoWriter.Print(hub.kubectl("trainyard", "describe", "-n", team, job.Name))
+		Expect(failed.Message).To(And(ContainSubstring("rank 1"), ContainSubstring("ValueError: no labels")))
+		Expect(job.Status.LastFailure).To(And(HaveField("Rank", BeEquivalentTo(1)), HaveField("Restarts", BeEquivalentTo(3))))
+		Expect(hub.kubectl("get", "trainjob", "-n", team, job.Name, "-o", "yaml")).To(ContainSubstring("]: ValueError: no labels\n"))
+	})
+
 	It("loses its pods at its deadline", func(ctx SpecContext) {
 		job := shellJob("overdue", east, untilFinished)
 		job.Spec.ActiveDeadlineSeconds = 60

@@ -119,7 +119,7 @@ var _ = Describe("A cluster that runs Kubeflow Trainer", Ordered, func() {
 		west.expectState(ctx, legacy, api.ConditionComplete, "AllJobsCompleted")
 	})
 
-	It("joins the hub, runs its job, and leaves", func(ctx SpecContext) {
+	It("joins the hub, and runs its job", func(ctx SpecContext) {
 		west.join(ctx)
 		GinkgoWriter.Print(hub.kubectl("trainyard", "clusters"))
 		job := shellJob("visitor", west, "echo hello from west")
@@ -128,6 +128,11 @@ var _ = Describe("A cluster that runs Kubeflow Trainer", Ordered, func() {
 		Expect(hub.kubectl("trainyard", "logs", "-n", team, job.Name)).To(Equal("hello from west\n"))
 
 		Expect(hub.Delete(ctx, job)).To(Succeed())
+	})
+
+	It("shares an archive with east, which has all of a long log", archivesALongLog)
+
+	It("leaves the hub", func() {
 		hub.kubectl("trainyard", "leave", west.name)
 		Eventually(hub.tryKubectl).WithArguments("get", "workerclusters", "-o", "name").ShouldNot(ContainSubstring(west.name))
 	})

@@ -100,7 +100,7 @@ func (c *Cluster) renderChart(ctx context.Context, values []string) ([]manifest,
 		"template", c.operatorName(), filepath.Join(cmp.Or(c.release, c.fleet.root), "charts", string(c.role)),
 		"--namespace", SystemNamespace, "--kube-version", version.GitVersion, "--include-crds", "--no-hooks",
 	}
-	for _, value := range slices.Concat(c.chartValues(), c.options.Values, values) {
+	for _, value := range slices.Concat(c.chartValues(), c.archiveValues(), c.options.Values, values) {
 		args = append(args, "--set", value)
 	}
 	var stderr strings.Builder

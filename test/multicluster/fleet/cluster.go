@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,6 +48,7 @@ type Cluster struct {
 	release           string
 	apiPort, etcdPort port
 	kubeletPort       port
+	logServer         *http.Server
 
 	mu        sync.Mutex
 	processes map[Component]*Process
@@ -162,6 +164,9 @@ func (c *Cluster) stop() {
 	defer c.mu.Unlock()
 	for _, link := range c.links {
 		link.close()
+	}
+	if c.logServer != nil {
+		_ = c.logServer.Close()
 	}
 	if c.APIProxy != nil {
 		c.APIProxy.close()

@@ -83,6 +83,13 @@ func (c *Cluster) defineController(ctx context.Context, k *controller) error {
 			"--pprof-bind-address=" + k.pprof.address(),
 		}),
 	}
+	if len(c.archiveValues()) > 0 {
+		keys, err := c.fleet.Archive.Keys(c.Name)
+		if err != nil {
+			return err
+		}
+		p.args = append(p.args, "--archive-credentials-dir="+keys)
+	}
 	if k.servesLogs {
 		p.args = append(p.args, logsFlag+"="+k.logs.address())
 	}

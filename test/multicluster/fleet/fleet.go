@@ -23,6 +23,8 @@ import (
 type Fleet struct {
 	// Hub is the first hub.
 	Hub *Cluster
+	// Archive is nil without Options.Archive.
+	Archive *Archive
 
 	options   Options
 	root      string
@@ -66,6 +68,11 @@ func (f *Fleet) start(ctx context.Context) (err error) {
 	if f.proxyCA, err = newAuthority("fleet front proxy"); err != nil {
 		return err
 	}
+	if f.options.Archive {
+		if f.Archive, err = NewArchive(ctx, f.workspace.path(stateDir, "_archive"), loopback); err != nil {
+			return err
+		}
+	}
 	if f.Hub, err = f.newCluster(HubName, hubRole); err != nil {
 		return err
 	}
@@ -76,6 +83,11 @@ func (f *Fleet) start(ctx context.Context) (err error) {
 	}
 	if err := steps.Each(ctx, f.Clusters(), (*Cluster).start); err != nil {
 		return err
+	}
+	if f.Archive != nil {
+		if err := f.startArchive(ctx); err != nil {
+			return err
+		}
 	}
 	if f.options.Kueue == MultiKueue {
 		if err := f.Hub.connectMultiKueue(ctx, f.Workers()); err != nil {
@@ -95,6 +107,9 @@ func (f *Fleet) Down() error {
 		group.Go(cluster.stop)
 	}
 	group.Wait()
+	if f.Archive != nil {
+		f.Archive.Close()
+	}
 	f.ports.release()
 	return f.workspace.close()
 }

@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"context"
 	_ "embed" // For the stages.
+	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -30,22 +29,14 @@ const (
 	EnvNeverReady = "FLEET_NEVER_READY"
 	// EnvStopSeconds is how long a deleted pod takes to stop, whatever its grace period.
 	EnvStopSeconds = "FLEET_STOP_SECONDS"
+	// EnvLogRate is the lines that the pod logs a second. The default is 0, or 1 with an archive.
+	EnvLogRate = "FLEET_LOG_RATE"
+	// EnvLogBreakAfter has the node end each followed stream after that many lines.
+	EnvLogBreakAfter = "FLEET_LOG_BREAK_AFTER"
 )
-
-// SimulatedLog is the one line in the log of every container.
-const SimulatedLog = "This pod is simulated: no container ran."
 
 //go:embed stages.yaml
 var stages []byte
-
-const logsConfig = `apiVersion: kwok.x-k8s.io/v1alpha1
-kind: ClusterLogs
-metadata:
-  name: simulated
-spec:
-  logs:
-    - logsFile: %q
-`
 
 // NewNode returns a Ready node of the worker's usual shape, for a test to change and create.
 func (c *Cluster) NewNode(name string) *corev1.Node {
@@ -80,18 +71,14 @@ func (c *Cluster) installNodes(ctx context.Context) error {
 	if !c.fleet.options.runs(KWOK) {
 		return nil
 	}
-	// The log is in the format that container runtimes write.
-	log, err := c.writeFile("container.log", fmt.Appendf(nil, "%s stdout F %s\n", time.Now().Format(time.RFC3339Nano), SimulatedLog))
-	if err != nil {
-		return err
-	}
-	config, err := c.writeFile("kwok.yaml", fmt.Appendf(nil, "%s---\n"+logsConfig, stages, log))
-	if err != nil {
+	var health port
+	config, err := c.writeFile("kwok.yaml", stages)
+	if err := errors.Join(err, c.fleet.ports.take(&health), c.serveLogs()); err != nil {
 		return err
 	}
 	return c.define(ctx, string(KWOK), &Process{
 		Component: KWOK,
-		ready:     answers(probeClient, c.kubeletPort.http()+"/healthz"),
+		ready:     answers(probeClient, health.http()+"/healthz"),
 		args: []string{
 			"--kubeconfig=" + c.componentKubeconfig(KWOK),
 			"--config=" + config,
@@ -99,10 +86,7 @@ func (c *Cluster) installNodes(ctx context.Context) error {
 			"--node-lease-duration-seconds=0", // A restarted KWOK would have to wait for its old Leases.
 			"--cidr=10.244.0.1/16",
 			"--node-ip=" + loopback,
-			"--node-port=" + c.kubeletPort.String(),
-			"--server-address=" + c.kubeletPort.address(),
-			"--tls-cert-file=" + filepath.Join(c.certDir(), certFile),
-			"--tls-private-key-file=" + filepath.Join(c.certDir(), keyFile),
+			"--server-address=" + health.address(),
 		},
 	})
 }

@@ -80,6 +80,8 @@ type Options struct {
 	DirectLinks bool
 	// ProxyHubAPI puts a Proxy between each hub controller and its own API server.
 	ProxyHubAPI bool
+	// Archive starts an S3 server, for the logs and history of the first hub and its first workers.
+	Archive bool
 	// Audit makes each API server log its requests, for Cluster.AuditEvents.
 	Audit bool
 	// Clusters holds the settings of single clusters, also of those added later, by name.

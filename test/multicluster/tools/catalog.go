@@ -31,6 +31,7 @@ const (
 	KWOK              Tool = "kwok"
 	Scheduler         Tool = "kube-scheduler"
 	Trainer           Tool = "trainer"
+	Weed              Tool = "weed"
 )
 
 // source says where a tool comes from.
@@ -62,6 +63,7 @@ var catalog = map[Tool]source{
 	KWOK:              {"kwok", "sigs.k8s.io/kwok", "cmd/kwok", ""},
 	Scheduler:         {"kubernetes", kubernetesModule, "cmd/kube-scheduler", condaServer},
 	Trainer:           {"controllers", "github.com/kubeflow/trainer/v2", "cmd/trainer-controller-manager", ""},
+	Weed:              {conda: "seaweedfs=4.18"},
 }
 
 // Names lists every tool, sorted.

@@ -17,12 +17,20 @@ const (
 	FromSourceEnv = "TRAINYARD_TOOLS_FROM_SOURCE"
 )
 
+// ErrNeedsMicromamba is the error of a tool that is too large to build.
+var ErrNeedsMicromamba = errors.New("comes only from conda-forge: put micromamba on the PATH")
+
 // Path returns the absolute path of a tool, getting it first if the cache lacks it. Progress goes
 // to standard error. Several processes may ask for the same tool at once.
 func Path(ctx context.Context, tool Tool) (string, error) {
 	src, err := tool.source()
 	if err != nil {
 		return "", err
+	}
+	if src.module == "" && !haveMicromamba() {
+		return "", fmt.Errorf("%s %w", tool, ErrNeedsMicromamba)
+	} else if src.module == "" {
+		return fromConda(ctx, tool, src)
 	}
 	if src.conda != "" && os.Getenv(FromSourceEnv) == "" && haveMicromamba() {
 		path, err := fromConda(ctx, tool, src)

@@ -2841,6 +2841,66 @@ spec:
                   adoptedUID is the job's own UID once a job that was restored from a backup has its run back,
                   or is known to have none. Until then it may be the UID that the job had. Only a hub and a restore set it.
                 type: string
+              attempts:
+                description: attempts are those whose pods were given nodes, the latest
+                  last. Only a hub sets them.
+                items:
+                  description: Attempt is a copy of a job whose pods were given nodes.
+                  properties:
+                    cluster:
+                      description: cluster is the WorkerCluster that held the copy.
+                      type: string
+                    clusterID:
+                      description: clusterID is the identity of that cluster.
+                      type: string
+                    copyUID:
+                      description: copyUID is the UID of the copy, under which its
+                        logs are archived.
+                      type: string
+                    number:
+                      description: number is the placement's attempt.
+                      format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
+                      type: integer
+                    usage:
+                      description: usage is the GPU time of its pods.
+                      items:
+                        description: Usage is a stretch of time in which a job's pods
+                          held GPUs of one model.
+                        properties:
+                          end:
+                            format: date-time
+                            pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                            type: string
+                          gpuSeconds:
+                            format: int64
+                            type: integer
+                          gpus:
+                            format: int64
+                            type: integer
+                          model:
+                            type: string
+                          start:
+                            format: date-time
+                            pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                            type: string
+                        required:
+                        - end
+                        - model
+                        - start
+                        type: object
+                      maxItems: 16
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - cluster
+                  - copyUID
+                  - number
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
               completionTime:
                 description: completionTime is when the job completed or failed. The
                   TTL counts from it.
@@ -2937,8 +2997,26 @@ spec:
                     description: lastFailure describes the pod that set off the job's
                       latest failure.
                     properties:
+                      container:
+                        type: string
+                      exitCode:
+                        format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
+                        type: integer
                       message:
                         type: string
+                      node:
+                        type: string
+                      output:
+                        type: string
+                      pod:
+                        type: string
+                      rank:
+                        format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
+                        type: integer
                       restarts:
                         format: int32
                         maximum: 2147483647
@@ -2957,6 +3035,10 @@ spec:
                       progress report, by its own clock.
                     format: date-time
                     pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                    type: string
+                  lingering:
+                    description: lingering names a pod that was deleted and refuses
+                      to go.
                     type: string
                   neverRan:
                     description: neverRan is true until any container of the job may
@@ -3038,6 +3120,55 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              lastFailure:
+                description: lastFailure describes the pod that set off the job's
+                  latest failure or restart. Only a hub sets it.
+                properties:
+                  container:
+                    description: container is the one that failed, if any did.
+                    type: string
+                  exitCode:
+                    description: exitCode is that container's.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
+                    type: integer
+                  message:
+                    description: message names the pod, its exit code and the reason.
+                    type: string
+                  node:
+                    description: node is the Kubernetes node that ran the pod.
+                    type: string
+                  output:
+                    description: 'output is the end of that container''s log, and
+                      its termination message: at most 8 KiB.'
+                    type: string
+                  pod:
+                    description: pod is the pod's name.
+                    type: string
+                  rank:
+                    description: rank is the pod's index within its Job. For a trainer,
+                      that is its node rank.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
+                    type: integer
+                  restarts:
+                    description: restarts is how often the JobSet had restarted when
+                      the pod was made.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
+                    type: integer
+                  time:
+                    description: time is when the pod failed.
+                    format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                    type: string
+                required:
+                - message
+                - time
+                type: object
               omittedRefusals:
                 description: omittedRefusals counts the clusters whose refusals are
                   left out, to keep the status small.
@@ -3230,6 +3361,45 @@ spec:
                 x-kubernetes-validations:
                 - message: lastUpdatedTime is required when trainerStatus is present
                   rule: has(self.lastUpdatedTime)
+              usage:
+                description: usage is the GPU time of the job's pods in this cluster.
+                  Only a worker sets it.
+                items:
+                  description: Usage is a stretch of time in which a job's pods held
+                    GPUs of one model.
+                  properties:
+                    end:
+                      description: end is the time up to which gpuSeconds is counted.
+                      format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                      type: string
+                    gpuSeconds:
+                      description: gpuSeconds is the sum of each pod's GPUs times
+                        its seconds on a node.
+                      format: int64
+                      type: integer
+                    gpus:
+                      description: gpus counts those that pods have held since end,
+                        and still hold.
+                      format: int64
+                      type: integer
+                    model:
+                      description: model is from a label of the nodes, or else the
+                        name of the resource.
+                      type: string
+                    start:
+                      description: start is when the first pod was given a node.
+                      format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                      type: string
+                  required:
+                  - end
+                  - model
+                  - start
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         type: object
         x-kubernetes-validations:

@@ -52,6 +52,10 @@ spec:
           status:
             description: status is the report.
             properties:
+              archiveProblem:
+                description: archiveProblem says why the worker's uploads of logs
+                  are late, if they are.
+                type: string
               counted:
                 description: |-
                   counted holds the ShortUID of each copy whose pods all have nodes, and so are already taken

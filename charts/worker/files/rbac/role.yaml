@@ -133,6 +133,7 @@ rules:
   - ""
   resources:
   - persistentvolumeclaims
+  - pods/log
   - serviceaccounts
   verbs:
   - get

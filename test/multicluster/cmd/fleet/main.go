@@ -48,6 +48,7 @@ func newCommand() *cobra.Command {
 	serveCommand.Hidden = true
 	for _, command := range []*cobra.Command{upCommand, serveCommand} {
 		command.Flags().StringVar((*string)(&options.Kueue), "kueue", "", "also run Kueue: workers, hub, both or multikueue")
+		command.Flags().BoolVar(&options.Archive, "archive", false, "also run an S3 server, for logs and history")
 	}
 	root.AddCommand(upCommand, serveCommand, toolCommand(),
 		plain("down", "Stop the fleet and remove its state", func(ctx context.Context) error { return down(ctx, options.Dir) }),

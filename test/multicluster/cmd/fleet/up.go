@@ -26,7 +26,7 @@ func up(ctx context.Context, options fleet.Options) error {
 	if err != nil {
 		return err
 	}
-	server := exec.Command(self, "serve", "--dir", options.Dir, "--kueue", string(options.Kueue))
+	server := exec.Command(self, "serve", "--dir", options.Dir, "--kueue", string(options.Kueue), fmt.Sprintf("--archive=%t", options.Archive))
 	server.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	// A server that is not ready yet gives up when its input closes, which also covers up's death.
 	lifeline, inErr := server.StdinPipe()

@@ -1,6 +1,7 @@
-package tail
+package logstream
 
 import (
+	"errors"
 	"io"
 	"sync/atomic"
 	"time"
@@ -10,7 +11,7 @@ import (
 const quietPeriod = 5 * time.Second
 
 // untilQuiet ends a log that stays silent once its container has stopped. A kubelet ends the stream
-// itself, but a dead node does not, and nor does a simulated one.
+// itself, but a dead node does not.
 type untilQuiet struct {
 	log io.ReadCloser
 	// stopped is closed once the container is known to have stopped.
@@ -37,7 +38,7 @@ func (q *untilQuiet) Read(p []byte) (int, error) {
 	}()
 	n, err := q.log.Read(p)
 	if err != nil && q.cut.Load() {
-		err = io.EOF
+		err = errors.New("the node has gone silent")
 	}
 	return n, err
 }
