@@ -1,6 +1,11 @@
 package charts_test
 
 import (
+	"encoding/json"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -122,6 +127,17 @@ var _ = DescribeTableSubtree("Each chart", func(side string) {
 			HaveField("Tolerations", HaveLen(1)), HaveField("ImagePullSecrets", HaveLen(1))))
 	})
 
+	It("mounts the archive's keys, and names what its values lack", func() {
+		const bucket = "archive.bucket=logs,archive.endpoint=https://s3.example.com"
+		pod := render(side, bucket, "archive.credentialsSecret=keys").pod()
+		Expect(pod.Containers[0].Args).To(ContainElements("--archive-bucket=logs", "--archive-credentials-dir=/var/run/trainyard/archive"))
+		Expect(pod.Containers[0].VolumeMounts).To(ContainElement(HaveField("MountPath", "/var/run/trainyard/archive")))
+		Expect(pod.Volumes).To(ContainElement(HaveField("Secret", And(Not(BeNil()), HaveField("SecretName", "keys")))))
+		for values, lacks := range map[string]string{bucket: "one of archive.credentialsSecret", "archive.bucket=logs": "needs archive.endpoint", "archive.credentialsSecret=keys": "need archive.bucket"} {
+			Expect(helm("template", chart(side), "--set", values)).Error().To(MatchError(ContainSubstring(lacks)))
+		}
+	})
+
 	It("refuses a misspelt or malformed value, naming it", func() {
 		for value, named := range map[string]string{"replicaCount=3": "replicaCount", "logLevel=loud": "logLevel", "kueue.username=it's": "username"} {
 			Expect(helm("template", chart(side), "--set", value)).Error().To(MatchError(MatchRegexp(`(?s)schema.*` + named)))
@@ -142,11 +158,22 @@ var _ = Describe("The hub chart", func() {
 		Expect(m.pod().Containers[0].Args).To(ContainElement("--logs-bind-address=0"))
 	})
 
-	It("has alerts for a lost worker, a long wait and a stalled job", func() {
+	It("has a dashboard of documented series", func() {
+		documented, err := os.ReadFile("../../docs/metrics.md")
+		Expect(err).NotTo(HaveOccurred())
+		var dashboard corev1.ConfigMap
+		Expect(all[corev1.ConfigMap](render("hub", "grafanaDashboard.enabled=true"), "ConfigMap")).To(ContainElement(HaveField("Labels", HaveKey("grafana_dashboard")), &dashboard))
+		text := slices.Collect(maps.Values(dashboard.Data))[0]
+		Expect(json.Valid([]byte(text))).To(BeTrue())
+		Expect(regexp.MustCompile(`trainyard_\w+`).FindAllString(text, -1)).To(HaveEach(Satisfy(func(series string) bool { return strings.Contains(string(documented), "`"+series+"`") })))
+	})
+
+	It("has alerts for a lost worker, a long wait, a stalled job and a failing archive", func() {
 		Expect(render("hub", "alerts.enabled=true", "alerts.longWaitSeconds=8640000")["PrometheusRule"]).To(ConsistOf(And(
 			ContainSubstring("(trainyard_cluster_ready) == 0"),
 			ContainSubstring("(trainyard_oldest_pending_seconds) > 8640000"),
-			ContainSubstring(`reason="Stalled"`),
+			ContainSubstring(`reason=~"Stalled|SidecarRunning"`),
+			ContainSubstring("(trainyard_cluster_archive_failing) > 0"),
 			ContainSubstring("{{ $labels.cluster }}"))))
 	})
 

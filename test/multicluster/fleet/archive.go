@@ -59,7 +59,8 @@ func NewArchive(ctx context.Context, dir, host string) (*Archive, error) {
 			"-logdir=" + dir, "server", "-dir=" + filepath.Join(dir, "data"), "-ip=" + loopback, "-ip.bind=" + loopback, "-master.telemetry=false", "-master.volumeSizeLimitMB=256", "-volume.max=100",
 			"-master.port=" + master.String(), "-master.port.grpc=" + masterRPC.String(), "-volume.port=" + volume.String(), "-volume.port.grpc=" + volumeRPC.String(),
 			"-filer.port=" + filer.String(), "-filer.port.grpc=" + filerRPC.String(),
-			"-s3", "-s3.ip.bind=" + host, "-s3.port=" + s3.String(), "-s3.port.grpc=" + s3RPC.String(), "-s3.port.iceberg=0", "-s3.config=" + filepath.Join(dir, "users.json"),
+			// With its IAM API on, it ignores the policies in the file.
+			"-s3", "-s3.iam=false", "-s3.ip.bind=" + host, "-s3.port=" + s3.String(), "-s3.port.grpc=" + s3RPC.String(), "-s3.port.iceberg=0", "-s3.config=" + filepath.Join(dir, "users.json"),
 		},
 	}
 	return a, err
