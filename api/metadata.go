@@ -22,6 +22,22 @@ const (
 // AnnotationSubmittedBy is the name of the user who created a job on a hub. Nobody can change it.
 const AnnotationSubmittedBy = Prefix + "submitted-by"
 
+// ExtraOnBehalfOf is in the userInfo.extra of a write through the gateway. It has the real user's userInfo, as JSON.
+const ExtraOnBehalfOf = Prefix + "on-behalf-of"
+
+// AnnotationCluster, on a pod that the gateway shows, is its WorkerCluster.
+const AnnotationCluster = Prefix + "cluster"
+
+// What kubectl trainyard submit sets.
+const (
+	// LabelSweep is the sweep that a job belongs to.
+	LabelSweep = Prefix + "sweep"
+	// LabelCode marks a ConfigMap with a part of a folder. The hub deletes it once no job's runtime patches mount it.
+	LabelCode = Prefix + "code"
+	// AnnotationLastSubmitted is when that ConfigMap was last submitted.
+	AnnotationLastSubmitted = Prefix + "last-submitted"
+)
+
 // Annotations that kubectl trainyard sets on a job.
 const (
 	// AnnotationMove asks for the attempt with a status.placement.copyUID to restart elsewhere. Its

@@ -13,9 +13,7 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/cli/internal/remote"
 	"github.com/trainyard-dev/trainyard/hub/placement"
-	"github.com/trainyard-dev/trainyard/internal/queueing"
 	"github.com/trainyard-dev/trainyard/internal/render"
-	"github.com/trainyard-dev/trainyard/internal/settings"
 )
 
 // findRoom places the jobs that move, as the hub would, in the room that the other clusters report now.
@@ -64,9 +62,5 @@ func requestOf(ctx context.Context, hub *remote.Cluster, renderer *render.Render
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := settings.Of(job, runtime)
-	return &placement.Request{
-		Load:            placement.Load{Demand: placement.DemandOf(&objects.JobSet.Spec), Namespace: job.Namespace, Queue: queueing.Queue(job)},
-		NamespaceLabels: namespace.Labels, Selector: chosen.Selector, Preferences: chosen.Preferences, Pack: true,
-	}, err
+	return placement.NewRequest(job, runtime, &objects.JobSet.Spec, namespace.Labels, true)
 }

@@ -33,6 +33,11 @@ const (
 // usageError is a mistake in the command line.
 type usageError struct{ error }
 
+// passedOn is the exit code of a program that has said all there is to say.
+type passedOn int
+
+func (code passedOn) Error() string { return fmt.Sprint("exit code ", int(code)) }
+
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func exitCode(err error) int {

@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -28,11 +29,13 @@ func Run(ctx context.Context, commandLine []string, streams genericiooptions.IOS
 	root := newRoot(s)
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
-	switch {
+	switch code, passed := errors.AsType[passedOn](err); {
 	case err == nil:
 		return ExitOK
 	case ctx.Err() != nil:
 		return ExitInterrupted
+	case passed:
+		return int(code)
 	case !s.started:
 		err = usageError{err}
 	}
@@ -75,7 +78,8 @@ func newRoot(s *session) *cobra.Command {
 	completeFlag(root, "context", s.completeContexts)
 	completeFlag(root, "namespace", s.completeNamespaces)
 
-	addGroup(root, "Jobs", newDescribe(s), newLogs(s), newWatch(s), newQueue(s), newSuspend(s), newResume(s), newMove(s), newTTL(s), newHistory(s), newUsage(s))
+	addGroup(root, "Jobs", newSubmit(s), newRerun(s), newDescribe(s), newLogs(s), newWatch(s), newQueue(s), newSuspend(s), newResume(s), newMove(s), newTTL(s), newHistory(s), newUsage(s))
+	addGroup(root, "Pods", newExec(s), newPortForward(s), newKubeconfig(s))
 	addGroup(root, "Clusters", newClusters(s), newJoin(s), newCordon(s), newUncordon(s), newDrain(s), newLeave(s), newSimulate(s))
 	addGroup(root, "Recovery", newBackup(s), newRestore(s), newRecovery(s))
 	return root

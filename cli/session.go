@@ -40,6 +40,8 @@ func (s *session) connect(loader clientcmd.ClientConfig) (*remote.Cluster, error
 	if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
+	// The gateway's context serves as well as the hub's.
+	config.Host = gatewaySuffix.ReplaceAllString(config.Host, "")
 	config.UserAgent, config.QPS = "kubectl-trainyard/"+version.Version, -1
 	config.WarningHandler = rest.NewWarningWriter(s.ErrOut, rest.WarningWriterOptions{Deduplicate: true})
 	return remote.Connect(config)

@@ -22,3 +22,7 @@ bench-replay: build bin/bench ## Run 300 jobs through kubectl trainyard simulate
 .PHONY: bench-archive
 bench-archive: build bin/bench ## Measure the archive under 200 busy containers, and the history of 100,000 jobs.
 	bin/bench archive
+
+.PHONY: bench-gateway
+bench-gateway: build bin/bench ## Measure what the gateway adds to a list of pods, and the hub under 500 open logs.
+	bin/bench gateway

@@ -19,6 +19,7 @@ import (
 	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/clusters"
 	"github.com/trainyard-dev/trainyard/hub/dispatch"
+	"github.com/trainyard-dev/trainyard/hub/internal/code"
 	"github.com/trainyard-dev/trainyard/hub/internal/gateway"
 	"github.com/trainyard-dev/trainyard/hub/internal/history"
 	"github.com/trainyard-dev/trainyard/hub/internal/recovery"
@@ -34,7 +35,9 @@ import (
 type Options struct {
 	operator.Options
 	LogsAddress string
-	FenceMargin time.Duration
+	// GatewayWrites lets users write TrainJobs through the gateway.
+	GatewayWrites bool
+	FenceMargin   time.Duration
 	// Strategy and ReserveAfter are as placement.ParsePolicy reads them.
 	Strategy, ReserveAfter string
 }
@@ -60,7 +63,7 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 	if err != nil {
 		return err
 	}
-	admission.Setup(p, renderer, admission.Options{Hub: true, KueueUsername: o.KueueUsername, PriorityClasses: o.PriorityClasses})
+	admission.Setup(p, renderer, admission.Options{Hub: true, Namespace: o.Namespace, KueueUsername: o.KueueUsername, PriorityClasses: o.PriorityClasses})
 	fleet, err := clusters.NewFleet(ctx, p, o.Namespace)
 	if err != nil {
 		return err
@@ -94,7 +97,11 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 		metrics.Registry.Register(fleet),
 		p.Add(meter), metrics.Registry.Register(meter),
 		metrics.Registry.Register(dispatch.JobMetrics{Client: p.GetClient(), Elected: p.Elected()}),
-		gateway.Setup(p, gateway.Options{BindAddress: o.LogsAddress, WithWebhooks: o.LogsAddress == o.WebhookAddress, Namespace: o.Namespace, GetCertificate: p.Certificates.Get}, p.Archive),
+		gateway.Setup(p, gateway.Options{
+			BindAddress: o.LogsAddress, WithWebhooks: o.LogsAddress == o.WebhookAddress, Namespace: o.Namespace, GetCertificate: p.Certificates.Get,
+			Archive: p.Archive, ReadOnly: !o.GatewayWrites, Pack: policy.Pack,
+		}),
+		(&code.Collector{Client: p.GetClient(), Live: p.GetAPIReader(), Archive: p.Archive}).Setup(p),
 	); err != nil {
 		return err
 	}

@@ -7,7 +7,7 @@ package hub
 // +kubebuilder:rbac:groups=trainer.kubeflow.org,resources=trainjobs/status;trainjobs/finalizers,verbs=update
 // +kubebuilder:rbac:groups=trainer.kubeflow.org,resources=trainingruntimes;clustertrainingruntimes,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;list;watch;create;update;delete
-// +kubebuilder:rbac:groups="",resources=events,verbs=create;patch
+// +kubebuilder:rbac:groups="",resources=events,verbs=list;create;patch
 
 // The fleet, and what placement and propagation read. RBAC cannot select Secrets by label.
 // +kubebuilder:rbac:groups=trainyard.dev,resources=workerclusters,verbs=get;list;watch;patch
@@ -36,3 +36,8 @@ package hub
 // Callers of the metrics and logs endpoints.
 // +kubebuilder:rbac:groups=authentication.k8s.io,resources=tokenreviews,verbs=create
 // +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
+
+// Writes through the gateway, which the chart can leave out. The hub may impersonate only itself.
+// +kubebuilder:rbac:roleName=trainyard-hub-gateway,groups=trainer.kubeflow.org,resources=trainjobs,verbs=update;patch;deletecollection
+// +kubebuilder:rbac:roleName=trainyard-hub-gateway,groups=authentication.k8s.io,resources=userextras/trainyard.dev/on-behalf-of,verbs=impersonate
+// +kubebuilder:rbac:roleName=trainyard-hub-gateway,groups="",resources=serviceaccounts,resourceNames=trainyard-hub,verbs=impersonate,namespace=trainyard-system

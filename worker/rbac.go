@@ -61,6 +61,6 @@ package worker
 // +kubebuilder:rbac:roleName=trainyard-hub-access,groups=trainer.kubeflow.org,resources=trainingruntimes,verbs=get;create
 // +kubebuilder:rbac:roleName=trainyard-hub-access,groups="",resources=secrets;configmaps,verbs=get;create;update;delete
 // +kubebuilder:rbac:roleName=trainyard-hub-access,groups=jobset.x-k8s.io,resources=jobsets,verbs=get
-// +kubebuilder:rbac:roleName=trainyard-hub-access,groups="",resources=pods,verbs=get;list
+// +kubebuilder:rbac:roleName=trainyard-hub-access,groups="",resources=pods,verbs=get;list;watch
 // +kubebuilder:rbac:roleName=trainyard-hub-access,groups="",resources=pods/log,verbs=get
 // +kubebuilder:rbac:roleName=trainyard-hub-access,groups="",resources=events;persistentvolumeclaims,verbs=list

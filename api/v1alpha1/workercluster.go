@@ -4,6 +4,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -190,6 +191,17 @@ type GPUModel struct {
 // SelectorLabels are what a cluster-selector is matched against.
 func (c *WorkerCluster) SelectorLabels() labels.Set {
 	return labels.Merge(c.Labels, labels.Set{api.LabelClusterName: c.Name})
+}
+
+// NotReady returns the reason why the cluster is not Ready, or "" if it is.
+func (c *WorkerCluster) NotReady() string {
+	switch ready := meta.FindStatusCondition(c.Status.Conditions, api.ConditionReady); {
+	case ready == nil:
+		return api.ReasonConnecting
+	case ready.Status != metav1.ConditionTrue:
+		return ready.Reason
+	}
+	return ""
 }
 
 // Scheduling tells whether the cluster takes new jobs, by its spec.

@@ -16,6 +16,10 @@ logs:
   # Serve jobs' pods, logs and events as the aggregated API logs.trainyard.dev.
   enabled: true
 
+gateway:
+  # Let users write TrainJobs through the gateway, as the Kubeflow SDK must. Other admission webhooks and policies see the hub's account.
+  writes: true
+
 placement:
   # pack sends a job with GPUs to the tightest cluster that fits, and spread to the roomiest.
   strategy: pack

@@ -10,6 +10,9 @@ progress:
 # Have the small GPU pods of the hub's jobs prefer nodes that are partly used.
 packPods: true
 
+# Let the hub's users exec into, copy from and forward ports to their jobs' pods.
+allowExec: false
+
 # Leave Pending and Running off jobs submitted to this cluster, so that the Kubeflow SDK can report Running.
 sdkStatus: false
 # How often the worker tells the hub that it is alive.

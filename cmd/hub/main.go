@@ -17,6 +17,7 @@ import (
 func main() {
 	o := &hub.Options{Options: operator.Options{Name: api.HubName}}
 	flag.StringVar(&o.LogsAddress, "logs-bind-address", ":8444", "The address of the aggregated API for pods, logs and events, or 0 for none. It may be that of the webhooks.")
+	flag.BoolVar(&o.GatewayWrites, "gateway-writes", true, "Let users write TrainJobs through the gateway, as the Kubeflow SDK does.")
 	flag.DurationVar(&o.FenceMargin, "fence-margin", time.Minute,
 		"Extra time that a lost worker gets to stop a job's pods before the job is rescheduled. It must cover any outage of that worker's own controllers.")
 	flag.StringVar(&o.Strategy, "placement-strategy", placement.DefaultStrategy, "pack sends a job with GPUs to the tightest cluster that fits, and spread to the roomiest.")

@@ -5,7 +5,7 @@ resources:
   - trainjob.yaml
 configMapGenerator:
   - name: spirals-code
-    files: [train.py]
+    files: [train.py, progress.py]
     options:
       disableNameSuffixHash: true
       labels:

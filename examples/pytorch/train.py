@@ -1,17 +1,13 @@
 """Learns to tell three interleaved spirals apart, with DistributedDataParallel. Start it with torchrun."""
 
-import json
 import math
 import os
-import ssl
-import time
-import urllib.request
-from datetime import datetime, timezone
-from pathlib import Path
 
 import torch
 import torch.distributed as dist
 from torch import nn
+
+from progress import report
 
 EPOCHS = int(os.environ.get("EPOCHS", "60"))
 ARMS, POINTS_PER_RANK, BATCH = 3, 4096, 64
@@ -26,31 +22,6 @@ def spirals(count, seed):
     return torch.stack([radius * angle.cos(), radius * angle.sin()], dim=1), arm
 
 
-def report(epoch, seconds_left, **metrics):
-    """Sends progress to the TrainJob's status. A failure here must not stop the training."""
-    url = os.environ.get("KUBEFLOW_TRAINER_SERVER_URL")
-    if not url:
-        return
-    status = {
-        "progressPercentage": 100 * epoch // EPOCHS,
-        "estimatedRemainingSeconds": round(seconds_left),
-        "metrics": [{"name": name, "value": f"{value:.4f}"} for name, value in metrics.items()],
-        "lastUpdatedTime": datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ"),
-    }
-    try:
-        # The kubelet rotates the token, so read it each time.
-        token = Path(os.environ["KUBEFLOW_TRAINER_SERVER_TOKEN"]).read_text()
-        request = urllib.request.Request(
-            url,
-            data=json.dumps({"trainerStatus": status}).encode(),
-            headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
-        )
-        tls = ssl.create_default_context(cafile=os.environ["KUBEFLOW_TRAINER_SERVER_CA_CERT"])
-        urllib.request.urlopen(request, timeout=5, context=tls).close()
-    except OSError as error:
-        print(f"could not report progress: {error}", flush=True)
-
-
 def main():
     dist.init_process_group("gloo")
     rank, ranks = dist.get_rank(), dist.get_world_size()
@@ -62,9 +33,8 @@ def main():
     test_points, test_arms = spirals(1024, seed=ranks)
     network = nn.Sequential(nn.Linear(2, 64), nn.ReLU(), nn.Linear(64, 64), nn.ReLU(), nn.Linear(64, ARMS))
     model = nn.parallel.DistributedDataParallel(network)
-    optimizer = torch.optim.Adam(model.parameters(), lr=0.002)
+    optimizer = torch.optim.Adam(model.parameters(), lr=float(os.environ.get("LR", "0.002")))
 
-    start = time.monotonic()
     for epoch in range(1, EPOCHS + 1):
         total = torch.zeros(1)
         for batch in torch.randperm(POINTS_PER_RANK).split(BATCH):
@@ -78,8 +48,8 @@ def main():
             mean_loss = total.item() / (ranks * POINTS_PER_RANK)
             with torch.no_grad():
                 accuracy = (network(test_points).argmax(dim=1) == test_arms).float().mean().item()
-            print(f"epoch {epoch}/{EPOCHS} loss {mean_loss:.4f} accuracy {accuracy:.4f}", flush=True)
-            report(epoch, (time.monotonic() - start) / epoch * (EPOCHS - epoch), loss=mean_loss, accuracy=accuracy)
+            print(f"epoch {epoch}/{EPOCHS} loss {mean_loss:.4g} accuracy {accuracy:.4g}", flush=True)
+            report(epoch, EPOCHS, loss=mean_loss, accuracy=accuracy)
 
     dist.barrier()
     dist.destroy_process_group()

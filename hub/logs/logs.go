@@ -23,7 +23,9 @@ type Options struct {
 }
 
 // Setup adds the server to the manager, to run on every replica. The manager's cache must hold
-// TrainJobs, WorkerClusters and the Secrets of options.Namespace. It serves no archive.
+// TrainJobs, WorkerClusters and the Secrets of options.Namespace. It serves no archive, and no writes.
 func Setup(mgr manager.Manager, options Options) error {
-	return gateway.Setup(mgr, gateway.Options(options), nil)
+	return gateway.Setup(mgr, gateway.Options{
+		BindAddress: options.BindAddress, WithWebhooks: options.WithWebhooks, Namespace: options.Namespace, GetCertificate: options.GetCertificate, ReadOnly: true,
+	})
 }

@@ -22,6 +22,8 @@ import (
 type Options struct {
 	// Hub is true on a hub, whose jobs run elsewhere.
 	Hub bool
+	// Namespace is that of the hub's ServiceAccount.
+	Namespace string
 	// KueueUsername is the identity whose updates lose the fields that Kueue does not know.
 	KueueUsername string
 	// PriorityClasses are those that anyone may name for a job, separated by commas.
@@ -31,12 +33,12 @@ type Options struct {
 // Setup registers the webhooks. The renderer must be one without progress.
 func Setup(mgr manager.Manager, renderer *render.Renderer, options Options) {
 	scheme, server, rules := mgr.GetScheme(), mgr.GetWebhookServer(), auth.New(mgr.GetClient(), 10*time.Second)
-	server.Register("/mutate-trainjob", &admission.Webhook{Handler: &jobDefaulter{kueueUsername: options.KueueUsername, hub: options.Hub, rules: rules}})
-	server.Register("/validate-trainjob", admission.WithValidator[*trainerv1.TrainJob](scheme, &jobValidator{
+	server.Register("/mutate-trainjob", options.asTheRealUser(&jobDefaulter{kueueUsername: options.KueueUsername, hub: options.Hub, rules: rules}))
+	server.Register("/validate-trainjob", options.asTheRealUser(admission.WithValidator[*trainerv1.TrainJob](scheme, &jobValidator{
 		hub: options.Hub, renderer: renderer, cached: mgr.GetClient(), live: mgr.GetAPIReader(),
 		rules: rules, priorityClasses: strings.Fields(strings.ReplaceAll(options.PriorityClasses, ",", " ")),
 		snapshots: snapshot.Store{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
-	}))
+	}).Handler))
 	server.Register("/validate-trainingruntime", admission.WithValidator(scheme, newRuntimeValidator(
 		func(r *trainerv1.TrainingRuntime) *trainerv1.TrainingRuntime { return r })))
 	server.Register("/validate-clustertrainingruntime", admission.WithValidator(scheme, newRuntimeValidator(

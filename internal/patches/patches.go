@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -51,6 +52,25 @@ func Parts(patch upstream.RuntimePatch) (parts []Part) {
 		parts = append(parts, Part{replicated.Name, ptr.Deref(job.Metadata, metav1.ObjectMeta{}), cmp.Or(pod.Spec, &upstream.PodSpecPatch{})})
 	}
 	return parts
+}
+
+// ConfigMaps returns those that a job's patches add as volumes, alone or projected.
+func ConfigMaps(job *trainerv1.TrainJob) (names []string) {
+	for _, patch := range job.Spec.RuntimePatches {
+		for _, part := range Parts(patch) {
+			for _, volume := range part.Pod.Volumes {
+				if volume.ConfigMap != nil {
+					names = append(names, volume.ConfigMap.Name)
+				}
+				for _, source := range ptr.Deref(volume.Projected, corev1.ProjectedVolumeSource{}).Sources {
+					if source.ConfigMap != nil {
+						names = append(names, source.ConfigMap.Name)
+					}
+				}
+			}
+		}
+	}
+	return names
 }
 
 // Digest identifies what patches say. JobSets and copies keep it in annotations, so it must give

@@ -22,11 +22,16 @@ rules:
 
 {{/* A ServiceAccount, bound to the generated Role and ClusterRole of its name. Takes root and name. */}}
 {{- define "trainyard.identity" -}}
-{{- $namespace := .root.Release.Namespace }}
 ---
 apiVersion: v1
 kind: ServiceAccount
-{{ include "trainyard.metadata" (dict "root" .root "name" .name "namespace" $namespace) }}
+{{ include "trainyard.metadata" (dict "root" .root "name" .name "namespace" .root.Release.Namespace) }}
+{{- include "trainyard.grant" (dict "root" .root "name" .name "account" .name) }}
+{{- end }}
+
+{{/* The generated Role and ClusterRole of a name, bound to a ServiceAccount. Takes root, name and account. */}}
+{{- define "trainyard.grant" -}}
+{{- $namespace := .root.Release.Namespace }}
 {{- range $kind := list "ClusterRole" "Role" }}
 {{ include "trainyard.generatedRole" (dict "root" $.root "kind" $kind "name" $.name) }}
 ---
@@ -35,13 +40,13 @@ kind: {{ $kind }}Binding
 {{ include "trainyard.metadata" (dict "root" $.root "name" $.name "namespace" (ternary $namespace "" (eq $kind "Role"))) }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $.name }}}
 subjects:
-  - {kind: ServiceAccount, name: {{ $.name }}, namespace: {{ $namespace | quote }}}
+  - {kind: ServiceAccount, name: {{ $.account }}, namespace: {{ $namespace | quote }}}
 {{- end }}
 {{- end }}
 
 {{/*
-The roles of people. Each includes the one before it, so it can also be bound by itself. Takes root
-and view, the chart's own additions to the view role.
+The roles of people. Each includes the one before it, so it can also be bound by itself. Takes root,
+and view and edit, the chart's own additions to those roles.
 */}}
 {{- define "trainyard.userRoles" -}}
 {{- range $level := list "view" "edit" "admin" }}
@@ -62,6 +67,7 @@ rules:
   - apiGroups: [trainer.kubeflow.org]
     resources: [trainjobs{{ if eq $level "admin" }}, trainingruntimes{{ end }}]
     verbs: [create, update, patch, delete, deletecollection]
+  {{- $.edit | default "" | trim | nindent 2 }}
   {{- end }}
 {{- end }}
 {{- end }}

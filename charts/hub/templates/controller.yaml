@@ -1,6 +1,7 @@
 {{- include "trainyard.refuseRivals" . }}
 {{- $args := list
   (printf "--fence-margin=%s" .Values.fenceMargin)
+  (printf "--gateway-writes=%t" .Values.gateway.writes)
   (printf "--placement-strategy=%s" .Values.placement.strategy)
   (printf "--reserve-after=%s" (toJson .Values.placement.reserveAfter | trimAll "\"")) }}
 {{- $ports := dict }}

@@ -1,6 +1,11 @@
 {{ include "trainyard.identity" (dict "root" . "name" "trainyard-hub-link") }}
 {{- /* Not bound here: the worker binds it in each namespace labelled trainyard.dev/hub-access=true. */}}
 {{ include "trainyard.generatedRole" (dict "root" . "kind" "ClusterRole" "name" "trainyard-hub-access") }}
+{{- if .Values.allowExec }}
+  - apiGroups: [""]
+    resources: [pods/exec, pods/portforward]
+    verbs: [get, create]
+{{- end }}
 {{- if .Values.createNamespaces }}
 {{- $creator := dict "root" . "name" "trainyard-hub-link-namespaces" }}
 ---

@@ -88,7 +88,7 @@ func TestLiveDisplayRedrawsInPlace(t *testing.T) {
 	g, b := NewWithT(t), newBoard(false)
 	var out bytes.Buffer
 	s := screen{width: 79, height: 23}
-	display := &live{out: &out, measure: func() screen { return s }}
+	display := &live{draw: (*board).frame, out: &out, measure: func() screen { return s }}
 	drawn := func() string {
 		out.Reset()
 		g.Expect(display.refresh(b, now)).To(Succeed())

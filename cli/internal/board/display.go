@@ -18,8 +18,9 @@ import (
 type Display interface {
 	// changed is called for each version of a job.
 	changed(b *board, r *row, now time.Time) error
-	// refresh is called several times a second, and once at the end.
+	// refresh is called several times a second, and end once.
 	refresh(b *board, now time.Time) error
+	end(b *board, now time.Time) error
 }
 
 // DisplayFor returns a live display on a terminal, and plain lines elsewhere.
@@ -28,7 +29,7 @@ func DisplayFor(out io.Writer) Display {
 	if !isFile || !xterm.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
 		return plain{out}
 	}
-	return &live{out: out, measure: func() screen {
+	return &live{out: out, draw: (*board).frame, measure: func() screen {
 		width, height, err := xterm.GetSize(int(file.Fd()))
 		if err != nil || width == 0 || height == 0 {
 			width, height = 80, 24
@@ -41,6 +42,7 @@ func DisplayFor(out io.Writer) Display {
 // live redraws the board in place, so its last frame stays in the scrollback.
 type live struct {
 	out     io.Writer
+	draw    func(*board, screen, time.Time) []string
 	measure func() screen
 
 	screen screen
@@ -49,10 +51,12 @@ type live struct {
 
 func (*live) changed(*board, *row, time.Time) error { return nil }
 
+func (l *live) end(b *board, now time.Time) error { return l.refresh(b, now) }
+
 func (l *live) refresh(b *board, now time.Time) error {
 	const home, clearLine, clearBelow = "\x1b[H", "\x1b[K", "\x1b[J"
 	s := l.measure()
-	frame := strings.Join(b.frame(s, now), clearLine+"\n") + clearLine + "\n"
+	frame := strings.Join(l.draw(b, s, now), clearLine+"\n") + clearLine + "\n"
 	var rewind string
 	switch {
 	case l.shown == "":
@@ -73,6 +77,7 @@ func (l *live) refresh(b *board, now time.Time) error {
 type plain struct{ out io.Writer }
 
 func (plain) refresh(*board, time.Time) error { return nil }
+func (plain) end(*board, time.Time) error     { return nil }
 
 func (p plain) changed(b *board, r *row, now time.Time) error {
 	line := plainLine(b.name(r), r)
@@ -106,5 +111,6 @@ func plainLine(name string, r *row) string {
 type Objects func(*trainerv1.TrainJob) error
 
 func (Objects) refresh(*board, time.Time) error { return nil }
+func (Objects) end(*board, time.Time) error     { return nil }
 
 func (show Objects) changed(_ *board, r *row, _ time.Time) error { return show(r.job) }

@@ -42,7 +42,7 @@ func Watch(ctx context.Context, hub *remote.Cluster, namespace string, names []s
 		return err
 	}
 	err = w.follow(ctx, updates)
-	if drawErr := display.refresh(w.board, time.Now()); err == nil {
+	if drawErr := display.end(w.board, time.Now()); err == nil {
 		err = drawErr
 	}
 	if err != nil || len(names) == 0 {

@@ -93,6 +93,19 @@ func (c *Cluster) Job(ctx context.Context, key client.ObjectKey) (*trainerv1.Tra
 	return &job, err
 }
 
+// Sweep returns the names of a sweep's jobs.
+func (c *Cluster) Sweep(ctx context.Context, namespace, sweep string) (names []string, _ error) {
+	var jobs trainerv1.TrainJobList
+	err := c.List(ctx, &jobs, client.InNamespace(namespace), client.MatchingLabels{api.LabelSweep: sweep})
+	for _, job := range jobs.Items {
+		names = append(names, job.Name)
+	}
+	if err == nil && len(names) == 0 {
+		err = fmt.Errorf("the namespace %s has no job of a sweep %s; list sweeps with kubectl get trainjobs -L %s", namespace, sweep, api.LabelSweep)
+	}
+	return names, err
+}
+
 // NoSuchJob is the error for a job that does not exist.
 func NoSuchJob(key client.ObjectKey) error {
 	return fmt.Errorf("the namespace %s has no TrainJob %s; list jobs with kubectl get trainjobs, or choose a namespace with -n",

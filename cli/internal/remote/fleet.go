@@ -2,20 +2,29 @@ package remote
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/trainyard-dev/trainyard/api"
 	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 )
 
 // Queue asks the hub for the waiting jobs as a namespace sees them, or with "" for all.
 func (c *Cluster) Queue(ctx context.Context, namespace string) (*logsv1.Queue, error) {
 	return ask[logsv1.Queue](ctx, c, logsv1.FleetPath(namespace, logsv1.ResourceQueue))
+}
+
+// Placement asks the hub where this many jobs like this one would run now.
+func (c *Cluster) Placement(ctx context.Context, job *trainerv1.TrainJob, count int) (*logsv1.Placement, error) {
+	body, err := json.Marshal(job)
+	if err != nil {
+		return nil, err
+	}
+	return answerTo[logsv1.Placement](ctx, c.raw.Post().AbsPath(logsv1.FleetPath(job.Namespace, logsv1.ResourcePlacements)).Param("count", strconv.Itoa(count)).Body(body))
 }
 
 // WorkerClusters lists them whole for a user who may, and otherwise as the users of a namespace see them.
@@ -42,17 +51,13 @@ func (c *Cluster) Workers(ctx context.Context) (workers []Worker, _ error) {
 		return nil, err
 	}
 	for i := range list.Items {
-		w := Worker{Object: &list.Items[i], NotReady: api.ReasonConnecting}
-		switch ready := meta.FindStatusCondition(w.Object.Status.Conditions, api.ConditionReady); {
-		case ready == nil:
-		case ready.Status != metav1.ConditionTrue:
-			w.NotReady = ready.Reason
-		default:
+		w := Worker{Object: &list.Items[i], NotReady: list.Items[i].NotReady()}
+		if w.NotReady == "" {
 			report, err := ask[yardv1.WorkerReport](ctx, c, logsv1.FleetPath("", logsv1.ResourceReports, w.Object.Name))
 			if err != nil {
 				return nil, fmt.Errorf("reading the room of %s: %w", w.Object.Name, err)
 			}
-			w.NotReady, w.Room = "", report.Status.Room
+			w.Room = report.Status.Room
 		}
 		workers = append(workers, w)
 	}

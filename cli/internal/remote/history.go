@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -20,6 +21,11 @@ func (c *Cluster) History(ctx context.Context, namespace string, options logsv1.
 // Usage asks likewise for GPU time.
 func (c *Cluster) Usage(ctx context.Context, namespace string, options logsv1.HistoryOptions) (*logsv1.Usage, error) {
 	return askWith[logsv1.Usage](ctx, c, logsv1.FleetPath(namespace, logsv1.ResourceUsage), options.Query())
+}
+
+// ArchivedCode asks the hub for a part of a folder that it has collected.
+func (c *Cluster) ArchivedCode(ctx context.Context, key client.ObjectKey) (*corev1.ConfigMap, error) {
+	return ask[corev1.ConfigMap](ctx, c, logsv1.FleetPath(key.Namespace, logsv1.ResourceCode, key.Name))
 }
 
 // JobOrRecord returns the job of a name, or the one with an ID. If that is gone, it also returns its record.

@@ -48,7 +48,11 @@ func ask[T any](ctx context.Context, c *Cluster, path string) (*T, error) {
 }
 
 func askWith[T any](ctx context.Context, c *Cluster, path string, query url.Values) (*T, error) {
-	result := c.request(path, query).Do(ctx)
+	return answerTo[T](ctx, c.request(path, query))
+}
+
+func answerTo[T any](ctx context.Context, request *rest.Request) (*T, error) {
+	result := request.Do(ctx)
 	// Only Error reads the Status in the body.
 	if err := result.Error(); err != nil {
 		return nil, explain(err)

@@ -10,7 +10,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apiserver/pkg/endpoints/request"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
@@ -48,8 +47,7 @@ func (h *handler) orArchived(live serveFunc, archived func(http.ResponseWriter, 
 }
 
 func (h *handler) admitToArchive(ctx context.Context) (release func(), _ error) {
-	caller, _ := request.UserFrom(ctx)
-	return h.streams.take(share{"user " + caller.GetName(), "reads of the archive", maxReadsPerUser}, share{"the hub", "reads of the archive", maxReads})
+	return h.streams.take(share{"user " + callerOf(ctx).GetName(), "reads of the archive", maxReadsPerUser}, share{"the hub", "reads of the archive", maxReads})
 }
 
 // findArchived returns nil, and no error, without an archive.

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"path"
@@ -39,16 +40,23 @@ func (h *handler) serveReport(w http.ResponseWriter, r *http.Request, key client
 	if err := h.hub.Get(r.Context(), key, &cluster); err != nil {
 		return err
 	}
-	worker, err := h.workers.reach(r.Context(), &cluster)
-	if err != nil {
-		return err
+	report, err := h.reportOf(r.Context(), &cluster)
+	if err == nil {
+		writeJSON(w, http.StatusOK, report)
 	}
-	report, err := get[yardv1.WorkerReport](r.Context(), worker, path.Join("/apis", yardv1.GroupVersion.String(), "workerreports", yardv1.WorkerReportName), nil)
+	return err
+}
+
+func (h *handler) reportOf(ctx context.Context, cluster *yardv1.WorkerCluster) (*yardv1.WorkerReport, error) {
+	worker, err := h.workers.reach(ctx, cluster)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	report, err := get[yardv1.WorkerReport](ctx, worker, path.Join("/apis", yardv1.GroupVersion.String(), "workerreports", yardv1.WorkerReportName), nil)
+	if err != nil {
+		return nil, err
 	}
 	reports.Clamp(report)
 	report.ObjectMeta = metav1.ObjectMeta{Name: cluster.Name}
-	writeJSON(w, http.StatusOK, report)
-	return nil
+	return report, nil
 }

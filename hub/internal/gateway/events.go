@@ -3,13 +3,14 @@ package gateway
 import (
 	"context"
 	"slices"
-	"strconv"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 )
 
 // events returns the latest events about the run's objects. It reads the namespace's events once,
@@ -29,9 +30,10 @@ func (r *run) events(ctx context.Context) (logsv1.JobEvents, error) {
 	}
 	own.Delete("")
 
-	dropped := false
+	dropped, children := false, childJobs{}
+	children.add(r.copy)
 	more, err := list(ctx, r.worker, listing{path: r.corePath("events"), pageSize: othersPerPage}, func(event *corev1.Event) bool {
-		if !own.Has(event.InvolvedObject.UID) && !r.aboutChildJob(event) {
+		if !own.Has(event.InvolvedObject.UID) && !children.concern(event) {
 			return true
 		}
 		summary := summarizeEvent(event)
@@ -48,18 +50,19 @@ func (r *run) events(ctx context.Context) (logsv1.JobEvents, error) {
 	return answer, err
 }
 
-// aboutChildJob goes by JobSet's names, since the hub may not read Jobs, and the Job that matters
-// most is the one that could make no pod. An earlier job of the same name has older events.
-func (r *run) aboutChildJob(event *corev1.Event) bool {
-	if event.InvolvedObject.Kind != "Job" || event.CreationTimestamp.Before(&r.copy.CreationTimestamp) {
-		return false
+// childJobs knows Jobs by JobSet's names, since the hub may not read them, and the Job that matters
+// most is the one that could make no pod. It has when each step's TrainJob was made, as an earlier
+// one of the same name has older events.
+type childJobs map[string]time.Time
+
+func (c childJobs) add(job *trainerv1.TrainJob) {
+	for _, step := range job.Status.JobsStatus {
+		c[job.Name+"-"+step.Name+"-"] = job.CreationTimestamp.Time
 	}
-	for _, step := range r.copy.Status.JobsStatus {
-		if replica, found := strings.CutPrefix(event.InvolvedObject.Name, r.job.Name+"-"+step.Name+"-"); found {
-			if _, err := strconv.ParseUint(replica, 10, 32); err == nil {
-				return true
-			}
-		}
-	}
-	return false
+}
+
+func (c childJobs) concern(event *corev1.Event) bool {
+	step := strings.TrimRight(event.InvolvedObject.Name, "0123456789")
+	since, known := c[step]
+	return known && step != event.InvolvedObject.Name && event.InvolvedObject.Kind == "Job" && !event.CreationTimestamp.Time.Before(since)
 }

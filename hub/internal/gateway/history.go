@@ -8,12 +8,14 @@ import (
 	"net/url"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
+	"github.com/trainyard-dev/trainyard/hub/internal/code"
 )
 
 func (h *handler) findRecord(ctx context.Context, job client.ObjectKey, id string) (*logsv1.Record, error) {
@@ -51,6 +53,19 @@ func (h *handler) serveUsage(w http.ResponseWriter, r *http.Request, in client.O
 		usage, err := h.history.Usage(ctx, in.Namespace, options, time.Now())
 		usage.TypeMeta = answerType(logsv1.UsageKind)
 		return usage, archiveFailed(ctx, err)
+	})
+}
+
+func (h *handler) serveCode(w http.ResponseWriter, r *http.Request, key client.ObjectKey) error {
+	if err := h.authorizeIn(r.Context(), corev1.SchemeGroupVersion, "get", "configmaps", key); err != nil {
+		return err
+	}
+	return answerFromHistory(h, w, r, func(ctx context.Context, _ logsv1.HistoryOptions) (*corev1.ConfigMap, error) {
+		part, err := code.Archived(ctx, h.history.Store, key)
+		if err == nil && part == nil {
+			return nil, notFound("the hub has no archive with ConfigMap " + key.Name)
+		}
+		return part, archiveFailed(ctx, err)
 	})
 }
 

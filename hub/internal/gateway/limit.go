@@ -15,6 +15,8 @@ const (
 	maxStreamsPerUser   = 128
 	// A read of the archive holds many chunks at once.
 	maxReads, maxReadsPerUser = 32, 8
+	// The gateway's requests, and as many of its watches.
+	maxRequests, maxRequestsPerNamespace, maxRequestsPerUser = 256, 64, 32
 )
 
 // share is a part of the streams, under the words that an error uses for it.
@@ -31,8 +33,16 @@ type streamCounter struct {
 
 // admit counts a stream until release is called, or refuses it.
 func (c *streamCounter) admit(user, cluster string) (release func(), err error) {
-	const what = "log streams"
+	const what = "log streams and shells"
 	return c.take(share{"user " + user, what, maxStreamsPerUser}, share{"cluster " + cluster, what, maxStreamsPerWorker}, share{"the hub", what, maxStreams})
+}
+
+func (c *streamCounter) admitToGateway(user, namespace string, watch bool) (release func(), err error) {
+	what := "requests to the gateway"
+	if watch {
+		what = "watches"
+	}
+	return c.take(share{"user " + user, what, maxRequestsPerUser}, share{"namespace " + namespace, what, maxRequestsPerNamespace}, share{"the hub", what, maxRequests})
 }
 
 func (c *streamCounter) take(shares ...share) (release func(), err error) {

@@ -41,6 +41,12 @@ func notFound(message string) error {
 	}}
 }
 
+func forbidden(message string) error {
+	return &apierrors.StatusError{ErrStatus: metav1.Status{
+		Status: metav1.StatusFailure, Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: message,
+	}}
+}
+
 func unreachable(cluster, cause string) error {
 	return apierrors.NewServiceUnavailable(fmt.Sprintf("cluster %s is unreachable from the hub: %s", cluster, cause))
 }

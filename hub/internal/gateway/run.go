@@ -38,7 +38,12 @@ func (h *handler) findRun(ctx context.Context, key client.ObjectKey) (*run, erro
 	if !lifecycle.IsPlaced(&job) {
 		return nil, nil
 	}
-	placement := job.Status.Placement
+	return h.runOf(ctx, &job)
+}
+
+// runOf does the same for a job that is placed.
+func (h *handler) runOf(ctx context.Context, job *trainerv1.TrainJob) (*run, error) {
+	placement, key := job.Status.Placement, client.ObjectKeyFromObject(job)
 	worker, err := h.workers.connect(ctx, placement)
 	if err != nil {
 		return nil, err

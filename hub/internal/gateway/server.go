@@ -1,5 +1,5 @@
 // Package gateway serves the hub's aggregated API: a job's pods, logs and worker events, and the
-// fleet's queue, clusters and history.
+// fleet's queue, clusters and history. Its proxy files serve the same as a part of Kubernetes' own API.
 package gateway
 
 import (
@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/trainyard-dev/trainyard/internal/objectstore"
+	"github.com/trainyard-dev/trainyard/internal/render"
 	"github.com/trainyard-dev/trainyard/internal/serving"
 )
 
@@ -24,10 +25,16 @@ type Options struct {
 	// Namespace holds the Secrets of the WorkerClusters.
 	Namespace      string
 	GetCertificate func(*tls.ClientHelloInfo) (*tls.Certificate, error)
+	// Archive may be nil.
+	Archive *objectstore.Store
+	// ReadOnly refuses writes through the gateway.
+	ReadOnly bool
+	// Pack is the hub's strategy.
+	Pack bool
 }
 
-// Setup adds a server to every replica. The archive may be nil.
-func Setup(mgr manager.Manager, o Options, archive *objectstore.Store) error {
+// Setup adds a server to every replica.
+func Setup(mgr manager.Manager, o Options) error {
 	if o.BindAddress == "0" {
 		return nil
 	}
@@ -36,7 +43,12 @@ func Setup(mgr manager.Manager, o Options, archive *objectstore.Store) error {
 		return err
 	}
 	handler := newHandler(mgr.GetCache(), o.Namespace, gate, gate)
-	if handler.history.Store = archive; o.WithWebhooks {
+	handler.history.Store, handler.readOnly, handler.pack = o.Archive, o.ReadOnly, o.Pack
+	handler.live, handler.own = mgr.GetAPIReader(), upstream{mgr.GetConfig().Host, mgr.GetHTTPClient().Transport}
+	if handler.renderer, err = render.New(context.Background(), mgr.GetScheme(), nil); err != nil {
+		return err
+	}
+	if o.WithWebhooks {
 		return serveWithWebhooks(mgr, gate, handler)
 	}
 	return mgr.Add(serving.OnEveryReplica(func(ctx context.Context) error {

@@ -1,13 +1,14 @@
 package gateway
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/util/flushwriter"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -41,15 +42,18 @@ func (h *handler) serveLog(w http.ResponseWriter, r *http.Request, job client.Ob
 		options.Container = containers[0].Name
 	}
 
-	caller, _ := request.UserFrom(ctx)
-	release, err := h.streams.admit(caller.GetName(), run.worker.name)
+	logPath := run.corePath("pods", options.Pod, "log")
+	options.Pod = ""
+	return h.streamLog(ctx, w, run.worker, logPath, options.Query())
+}
+
+func (h *handler) streamLog(ctx context.Context, w http.ResponseWriter, worker *worker, path string, query url.Values) error {
+	release, err := h.streams.admit(callerOf(ctx).GetName(), worker.name)
 	if err != nil {
 		return err
 	}
 	defer release()
-	logPath := run.corePath("pods", options.Pod, "log")
-	options.Pod = ""
-	log, err := run.worker.open(ctx, logPath, options.Query())
+	log, err := worker.open(ctx, path, query)
 	if err != nil {
 		return err
 	}

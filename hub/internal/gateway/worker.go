@@ -92,7 +92,7 @@ func (w *worker) refused(response *http.Response) error {
 	case http.StatusUnauthorized:
 		message = fmt.Sprintf("cluster %s no longer accepts the hub's credential; an administrator can run kubectl trainyard join again", w.name)
 	case http.StatusForbidden:
-		message = fmt.Sprintf("cluster %s refuses the hub; check that the namespace has the label %s=true there", w.name, api.LabelHubAccess)
+		message = fmt.Sprintf("cluster %s refuses the hub; check that the namespace has the label %s=true there, and that its chart is as new as the hub's", w.name, api.LabelHubAccess)
 	}
 	return apierrors.NewServiceUnavailable(message)
 }
@@ -137,16 +137,25 @@ type page struct {
 type listing struct {
 	path     string
 	selector string
+	fields   string
 	pageSize int
+	// version, if set, gets that of the list.
+	version *string
 }
 
 // list visits the items of a list until visit returns false, and tells whether it left any out.
 func list[T any](ctx context.Context, w *worker, of listing, visit func(*T) bool) (truncated bool, err error) {
 	query := url.Values{"limit": {strconv.Itoa(of.pageSize)}, "labelSelector": {of.selector}}
+	if of.fields != "" {
+		query.Set("fieldSelector", of.fields)
+	}
 	for range maxPages {
 		part, err := get[page](ctx, w, of.path, query)
 		if err != nil {
 			return false, err
+		}
+		if of.version != nil {
+			*of.version = name(part.Metadata.ResourceVersion)
 		}
 		for _, raw := range part.Items {
 			var item T

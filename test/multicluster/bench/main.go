@@ -61,6 +61,8 @@ func run(ctx context.Context, args []string) error {
 		fmt.Print(results.Scale.Tables())
 	case "archive":
 		return s.archive(ctx)
+	case "gateway":
+		return s.gateway(ctx)
 	case "replay":
 		return s.replay(ctx)
 	default:

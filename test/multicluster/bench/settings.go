@@ -22,7 +22,7 @@ const (
 	gibPerWorker   = 2
 )
 
-var errUsage = errors.New("give one of the commands compare, scale, replay, archive and report; add -h for its flags")
+var errUsage = errors.New("give one of the commands compare, scale, replay, archive, gateway and report; add -h for its flags")
 
 // settings are a command and its flags.
 type settings struct {
@@ -67,7 +67,7 @@ func parseSettings(args []string, root string, machine meter.Machine, help io.Wr
 		flags.DurationVar(&s.idle, "idle", 25*time.Second, "how long the idle fleet is watched")
 	case "replay":
 		count(&s.jobs, "jobs", 300, 1, "jobs in the trace")
-	case "archive", "report":
+	case "archive", "gateway", "report":
 	default:
 		return nil, errUsage
 	}

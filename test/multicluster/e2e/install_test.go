@@ -77,7 +77,7 @@ func installHub(flags ...string) {
 
 func (c *cluster) installWorker(flags ...string) {
 	GinkgoHelper()
-	c.install("worker", flags...)
+	c.install("worker", append(flags, "--set", "allowExec=true")...)
 }
 
 func (c *cluster) installJobSet(ctx context.Context) {

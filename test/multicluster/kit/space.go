@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -86,4 +87,15 @@ func (s *Space) ExpectOneRun(job string, more ...OmegaMatcher) {
 		}
 		return Runs{len(s.Copies.UIDs(job)), len(s.JobSets.UIDs(job)), pods.Len(), succeeded.Len(), running.Len()}
 	}).Should(And(append(more, HaveField("JobSets", 1))...), job)
+}
+
+// Member gives a user one of Kubernetes' roles in this namespace at home, and returns their name: the role's, and "-user".
+func (s *Space) Member(ctx context.Context, role string) string {
+	GinkgoHelper()
+	name := role + "-user"
+	Create(ctx, s.Home, &rbacv1.RoleBinding{
+		ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: name},
+		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: role}, Subjects: []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: name}},
+	})
+	return name
 }

@@ -21,6 +21,7 @@ rules:
   - events
   verbs:
   - create
+  - list
   - patch
 - apiGroups:
   - ""
@@ -159,6 +160,26 @@ rules:
   - update
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: trainyard-hub-gateway
+rules:
+- apiGroups:
+  - authentication.k8s.io
+  resources:
+  - userextras/trainyard.dev/on-behalf-of
+  verbs:
+  - impersonate
+- apiGroups:
+  - trainer.kubeflow.org
+  resources:
+  - trainjobs
+  verbs:
+  - deletecollection
+  - patch
+  - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: trainyard-hub
@@ -180,3 +201,18 @@ rules:
   - create
   - get
   - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: trainyard-hub-gateway
+  namespace: trainyard-system
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - trainyard-hub
+  resources:
+  - serviceaccounts
+  verbs:
+  - impersonate

@@ -10,15 +10,13 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
 )
 
 // researcher has Kubernetes' role edit in each spec's namespace.
-const researcher = "researcher"
+const researcher = "edit-user"
 
 var (
 	running         *fleet.Fleet
@@ -35,10 +33,7 @@ var _ = Describe("A fleet with an archive", Ordered, ContinueOnFailure, func() {
 	})
 	BeforeEach(func(ctx SpecContext) {
 		s = kit.NewSpace(ctx, running, kit.On("east"), kit.Env(fleet.EnvLogRate, "20"))
-		kit.Create(ctx, hub, &rbacv1.RoleBinding{
-			ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: researcher},
-			RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: "edit"}, Subjects: []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: researcher}},
-		})
+		s.Member(ctx, "edit")
 	})
 
 	Context("says why a job failed", failureSpecs)
