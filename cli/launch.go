@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trainyard-dev/trainyard/api"
+	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/cli/internal/board"
 	"github.com/trainyard-dev/trainyard/cli/internal/remote"
@@ -118,7 +119,7 @@ func (l *launch) run(ctx context.Context, hub *remote.Cluster, like *trainerv1.T
 
 // followJob ends with the job's result, even if its log could not be read to the end.
 func (l *launch) followJob(ctx context.Context, hub *remote.Cluster, key client.ObjectKey) error {
-	if err := (&tail.Printer{Hub: hub, Job: key, Options: tail.Options{Follow: true}, Out: l.Out, Notes: l.ErrOut}).Run(ctx); ctx.Err() != nil {
+	if err := (&tail.Printer{Hub: hub, Job: key, Options: tail.Options{LogOptions: logsv1.LogOptions{Follow: true}}, Out: l.Out, Notes: l.ErrOut}).Run(ctx); ctx.Err() != nil {
 		return ctx.Err()
 	} else if err != nil {
 		term.Say(l.ErrOut, "The log is not whole: %v", err)

@@ -86,7 +86,8 @@ var _ = DescribeTableSubtree("Each chart", func(side string) {
 			Expect(role.Labels).To(HaveKeyWithValue("rbac.authorization.k8s.io/aggregate-to-"+level, "true"))
 			var written []string
 			for _, rule := range role.Rules {
-				if rule.Verbs[0] != "get" && rule.Verbs[0] != "list" {
+				// The logs API stores nothing.
+				if rule.Verbs[0] != "get" && rule.Verbs[0] != "list" && rule.APIGroups[0] != "logs.trainyard.dev" {
 					written = append(written, rule.Resources...)
 				}
 			}
@@ -156,6 +157,12 @@ var _ = Describe("The hub chart", func() {
 		m = render("hub", "logs.enabled=false")
 		Expect(m).NotTo(HaveKey("APIService"))
 		Expect(m.pod().Containers[0].Args).To(ContainElement("--logs-bind-address=0"))
+	})
+
+	It("can change jobs, and impersonate itself, only for the gateway's writes", func() {
+		granted := ContainElement(ContainSubstring("impersonate"))
+		Expect(render("hub")).To(And(HaveKeyWithValue("Role", granted), HaveKeyWithValue("ClusterRole", granted)))
+		Expect(render("hub", "gateway.writes=false")).NotTo(ContainElement(granted))
 	})
 
 	It("has a dashboard of documented series", func() {

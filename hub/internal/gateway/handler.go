@@ -37,7 +37,7 @@ type handler struct {
 
 	// The rest is the gateway's, which reaches the hub's own API server as live and own.
 	live      client.Reader
-	own       upstream
+	own       apiServer
 	readOnly  bool
 	resources []proxied
 	jobSets   *lru.Cache

@@ -40,7 +40,7 @@ var (
 
 // proxied is one of the resources that the gateway serves. Discovery lists these, and all else is refused.
 type proxied struct {
-	schema.GroupVersion
+	in schema.GroupVersion
 	metav1.APIResource
 	// right is the subresource of a job that a user needs instead. Its handler checks that, as it knows the job.
 	right string
@@ -107,7 +107,7 @@ func (h *handler) serveProxy(w http.ResponseWriter, outer *http.Request, namespa
 	}
 	if strings.HasPrefix(r.Header.Get("Content-Type"), "application/apply-patch") && info.Verb == "patch" {
 		// An apply creates what is not there.
-		if err := h.authorizeIn(r.Context(), c.of.GroupVersion, "create", c.of.Name, types.NamespacedName{Namespace: namespace, Name: info.Name}); err != nil {
+		if err := h.authorizeIn(r.Context(), c.of.in, "create", c.of.Name, types.NamespacedName{Namespace: namespace, Name: info.Name}); err != nil {
 			return err
 		}
 	}
@@ -119,7 +119,7 @@ func (h *handler) serveProxy(w http.ResponseWriter, outer *http.Request, namespa
 func (h *handler) permit(ctx context.Context, info *request.RequestInfo) (*proxied, error) {
 	name, namespace := strings.TrimSuffix(info.Resource+"/"+info.Subresource, "/"), request.NamespaceValue(ctx)
 	i := slices.IndexFunc(h.resources, func(p proxied) bool {
-		return p.Group == info.APIGroup && p.Version == cmp.Or(info.APIVersion, p.Version) && p.Name == name && slices.Contains(p.Verbs, info.Verb)
+		return p.in.Group == info.APIGroup && p.in.Version == cmp.Or(info.APIVersion, p.in.Version) && p.Name == name && slices.Contains(p.Verbs, info.Verb)
 	})
 	if i < 0 || len(info.Parts) > 3 || name == "configmaps" && info.Name != sdkConfigMap {
 		return nil, notServed(info.Verb + " " + name)
@@ -138,7 +138,7 @@ func (h *handler) permit(ctx context.Context, info *request.RequestInfo) (*proxi
 	case h.readOnly && !slices.Contains(readVerbs, info.Verb):
 		return nil, forbidden("writes through the gateway are turned off on this hub; use the hub's own context")
 	}
-	return of, h.authorizeIn(ctx, of.GroupVersion, info.Verb, name, key)
+	return of, h.authorizeIn(ctx, of.in, info.Verb, name, key)
 }
 
 // authorizeFor checks the resource's own right to one job, or with "" to all. A WebSocket opens

@@ -16,14 +16,14 @@ func (h *handler) proxyDiscovery(w http.ResponseWriter, c *call) error {
 	path := c.URL.Path
 	groups, resources := metav1.APIGroupList{TypeMeta: metaType("APIGroupList")}, metav1.APIResourceList{TypeMeta: metaType("APIResourceList")}
 	for i, of := range h.resources {
-		version := of.GroupVersion.String()
-		if path == "/apis/"+version && of.Group != "" || path == "/api/"+version && of.Group == "" {
+		version := of.in.String()
+		if path == "/apis/"+version && of.in.Group != "" || path == "/api/"+version && of.in.Group == "" {
 			of.SingularName = strings.ToLower(of.Kind)
 			resources.GroupVersion, resources.APIResources = version, append(resources.APIResources, of.APIResource)
 		}
-		if of.Group != "" && of.Group != h.resources[i-1].Group {
-			only := metav1.GroupVersionForDiscovery{GroupVersion: version, Version: of.Version}
-			groups.Groups = append(groups.Groups, metav1.APIGroup{Name: of.Group, Versions: []metav1.GroupVersionForDiscovery{only}, PreferredVersion: only})
+		if of.in.Group != "" && of.in.Group != h.resources[i-1].in.Group {
+			only := metav1.GroupVersionForDiscovery{GroupVersion: version, Version: of.in.Version}
+			groups.Groups = append(groups.Groups, metav1.APIGroup{Name: of.in.Group, Versions: []metav1.GroupVersionForDiscovery{only}, PreferredVersion: only})
 		}
 	}
 	switch {

@@ -25,14 +25,14 @@ import (
 // pythonClient is the user agent of the Kubeflow SDK, and of all else on Kubernetes' Python client.
 var pythonClient = regexp.MustCompile(`^OpenAPI-Generator/.*/python$`)
 
-// upstream is an API server that requests are passed to.
-type upstream struct {
+// apiServer is one that requests are passed to.
+type apiServer struct {
 	host      string
 	transport http.RoundTripper
 }
 
 // pass sends a request on with only the headers named, and the answer back unless check refuses it.
-func (u upstream) pass(w http.ResponseWriter, r *http.Request, own http.Header, kept []string, check func(*http.Response) error) (failure error) {
+func (u apiServer) pass(w http.ResponseWriter, r *http.Request, own http.Header, kept []string, check func(*http.Response) error) (failure error) {
 	target, err := url.Parse(u.host)
 	if err != nil {
 		return err

@@ -93,7 +93,7 @@ func (h *handler) proxyPods(w http.ResponseWriter, c *call) error {
 }
 
 func (h *handler) listPods(ctx context.Context, s site, worker *worker, query podQuery) (sitePods, error) {
-	part, size := sitePods{cluster: worker.name}, 0
+	part, size := sitePods{cluster: s.placement.Cluster}, 0
 	var ownerErr error
 	of := listing{path: s.path("pods"), selector: query.labels, fields: query.fields, pageSize: podsPerPage, version: &part.version}
 	truncated, err := list(ctx, worker, of, func(pod *corev1.Pod) bool {

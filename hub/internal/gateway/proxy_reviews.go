@@ -25,7 +25,7 @@ func userInfoOf(ctx context.Context) authenticationv1.UserInfo {
 // serveWhoAmI answers itself, since the hub would describe the gateway's account.
 func serveWhoAmI(w http.ResponseWriter, c *call) error {
 	review := authenticationv1.SelfSubjectReview{Status: authenticationv1.SelfSubjectReviewStatus{UserInfo: userInfoOf(c.Context())}}
-	review.SetGroupVersionKind(c.of.WithKind(c.of.Kind))
+	review.SetGroupVersionKind(c.of.in.WithKind(c.of.Kind))
 	writeJSON(w, http.StatusCreated, review)
 	return nil
 }
@@ -35,7 +35,7 @@ func (h *handler) serveCanI(w http.ResponseWriter, c *call) error {
 	var review authorizationv1.SelfSubjectAccessReview
 	body, err := io.ReadAll(c.Body)
 	if err == nil {
-		_, _, err = scheme.Codecs.UniversalDeserializer().Decode(body, new(c.of.WithKind(c.of.Kind)), &review)
+		_, _, err = scheme.Codecs.UniversalDeserializer().Decode(body, new(c.of.in.WithKind(c.of.Kind)), &review)
 	}
 	asked := review.Spec.ResourceAttributes
 	if err != nil || asked == nil {
@@ -50,7 +50,7 @@ func (h *handler) serveCanI(w http.ResponseWriter, c *call) error {
 	if review.Status = (authorizationv1.SubjectAccessReviewStatus{Allowed: err == nil}); err != nil {
 		review.Status.Reason = err.Error()
 	}
-	review.SetGroupVersionKind(c.of.WithKind(c.of.Kind))
+	review.SetGroupVersionKind(c.of.in.WithKind(c.of.Kind))
 	writeJSON(w, http.StatusCreated, review)
 	return nil
 }

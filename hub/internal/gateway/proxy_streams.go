@@ -43,7 +43,7 @@ func (h *handler) proxyUpgrade(w http.ResponseWriter, c *call) error {
 	}
 	defer release()
 	var refusal error
-	err = upstream{worker.endpoint.Config.Host, worker.streams.Transport}.pass(w, c.Request, http.Header{"Connection": {"Upgrade"}}, upgradeHeaders, func(response *http.Response) error {
+	err = apiServer{worker.endpoint.Config.Host, worker.streams.Transport}.pass(w, c.Request, http.Header{"Connection": {"Upgrade"}}, upgradeHeaders, func(response *http.Response) error {
 		if response.StatusCode == http.StatusForbidden {
 			refusal = forbidden(fmt.Sprintf("cluster %s does not let the hub into its pods; its administrator can set allowExec=true in the worker chart", worker.name))
 		} else if response.StatusCode != http.StatusSwitchingProtocols {

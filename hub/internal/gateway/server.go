@@ -44,7 +44,7 @@ func Setup(mgr manager.Manager, o Options) error {
 	}
 	handler := newHandler(mgr.GetCache(), o.Namespace, gate, gate)
 	handler.history.Store, handler.readOnly, handler.pack = o.Archive, o.ReadOnly, o.Pack
-	handler.live, handler.own = mgr.GetAPIReader(), upstream{mgr.GetConfig().Host, mgr.GetHTTPClient().Transport}
+	handler.live, handler.own = mgr.GetAPIReader(), apiServer{mgr.GetConfig().Host, mgr.GetHTTPClient().Transport}
 	if handler.renderer, err = render.New(context.Background(), mgr.GetScheme(), nil); err != nil {
 		return err
 	}
