@@ -99,12 +99,3 @@ func everScheduled(e diagnosis.Evidence) bool {
 	}
 	return e.JobSet.Status.Restarts > 0 || slices.ContainsFunc(e.Pods, func(pod corev1.Pod) bool { return pod.Spec.NodeName != "" })
 }
-
-func failuresOf(all []corev1.Pod) (failures []trainerv1.PodFailure) {
-	for i := range all {
-		if failure := diagnosis.FailureOf(&all[i]); failure != nil {
-			failures = append(failures, *failure)
-		}
-	}
-	return failures
-}

@@ -62,3 +62,14 @@ func TestOnlyAJobThatIsKnownNeverToHaveRunIsStuck(t *testing.T) {
 		})
 	}
 }
+
+func TestAnExitAfterADeletionIsNoCrash(t *testing.T) {
+	g := NewWithT(t)
+	deleted := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "a", DeletionTimestamp: new(metav1.Unix(130, 0)), DeletionGracePeriodSeconds: new(int64(30))}}
+	ended := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "a", DeletionTimestamp: new(metav1.Unix(103, 0)), DeletionGracePeriodSeconds: new(int64(0))}}
+	ended.Status = corev1.PodStatus{Phase: corev1.PodFailed, ContainerStatuses: []corev1.ContainerStatus{{
+		Name: "node", State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 1, FinishedAt: metav1.Unix(102, 0)}},
+	}}}
+	g.Expect(podFacts{}.with(&deleted).with(&ended).failuresWith([]corev1.Pod{ended})).To(BeEmpty())
+	g.Expect(podFacts{}.failuresWith([]corev1.Pod{ended})).To(HaveLen(1), "a pod that had ended before its deletion looks the same")
+}

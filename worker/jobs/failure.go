@@ -43,7 +43,7 @@ func (c *Controller) explainFailure(ctx context.Context, job *trainerv1.TrainJob
 	}
 	*execution = withPods(*execution, diagnosis.Evidence{JobSet: seen.JobSet, Jobs: jobs.Items, Pods: pods.Items}, seen.podFacts)
 	execution.Stuck = stuckFor(*execution, state, pods.Items)
-	failures := slices.Concat(seen.podFacts.failures, failuresOf(pods.Items))
+	failures := seen.podFacts.failuresWith(pods.Items)
 	if first := diagnosis.OrDeletion(diagnosis.Cause(execution.LastFailure, failures), seen.podFacts.deletions, jobs.Items); first != nil {
 		execution.LastFailure = c.firstToFail(ctx, job, *first, failures, pods.Items)
 		state.Message = execution.LastFailure.Message + "; " + state.Message

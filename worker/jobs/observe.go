@@ -3,7 +3,6 @@ package jobs
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -92,7 +91,7 @@ func (c *Controller) observe(ctx context.Context, job *trainerv1.TrainJob, alarm
 	}
 	stored := lifecycle.ExecutionOf(job).LastFailure
 	// A result is explained from live pods.
-	if cause := diagnosis.Cause(stored, slices.Concat(seen.podFacts.failures, failuresOf(seen.Pods))); cause != nil && (stored == nil || *cause != *stored) &&
+	if cause := diagnosis.Cause(stored, seen.podFacts.failuresWith(seen.Pods)); cause != nil && (stored == nil || *cause != *stored) &&
 		jobsets.Result(seen.JobSet).Type != api.ConditionFailed {
 		failure, _ := c.withOutput(ctx, job, *cause, seen.Pods)
 		seen.newFailure = &failure

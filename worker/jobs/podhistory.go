@@ -46,7 +46,7 @@ const maxUnstarted = 1000
 // with returns the facts with those of one more version of a pod. It changes neither.
 func (f podFacts) with(pod *corev1.Pod) podFacts {
 	f.scheduled, f.ran = f.scheduled || pod.Spec.NodeName != "", f.ran || pods.MayHaveRun(pod)
-	failure := diagnosis.FailureOf(pod)
+	failure := f.failureOf(pod)
 	f.failures, f.deletions = withFailure(f.failures, failure), withFailure(f.deletions, diagnosis.DeletionOf(pod))
 	switch owner := metav1.GetControllerOfNoCopy(pod); {
 	case f.ran:
@@ -56,6 +56,29 @@ func (f podFacts) with(pod *corev1.Pod) podFacts {
 		f.unstarted = append(slices.Clip(f.unstarted), unstartedPod{pod.UID, owner.UID, ptr.Deref(failure, trainerv1.PodFailure{}).Restarts, pods.Rejected(pod)})
 	}
 	return f
+}
+
+// failureOf is nil for an exit that followed the pod's deletion. The pod alone cannot tell: the
+// kubelet's last step moves its deletionTimestamp to after the exit.
+func (f podFacts) failureOf(pod *corev1.Pod) *trainerv1.PodFailure {
+	failure := diagnosis.FailureOf(pod)
+	if failure != nil && failure.Container != "" && slices.ContainsFunc(f.deletions, func(deletion trainerv1.PodFailure) bool {
+		return deletion.Pod == pod.Name && !failure.Time.Before(&deletion.Time)
+	}) {
+		return nil
+	}
+	return failure
+}
+
+// failuresWith returns those that were seen, and those that these pods show.
+func (f podFacts) failuresWith(all []corev1.Pod) []trainerv1.PodFailure {
+	failures := slices.Clone(f.failures)
+	for i := range all {
+		if failure := f.failureOf(&all[i]); failure != nil {
+			failures = append(failures, *failure)
+		}
+	}
+	return failures
 }
 
 // withFailure keeps the first failure of a burst, however many follow it.

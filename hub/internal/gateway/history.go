@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -97,5 +98,5 @@ func archiveFailed(ctx context.Context, err error) error {
 	if _, ofNetwork := errors.AsType[*url.Error](err); ofNetwork {
 		err = errors.New("its server does not answer")
 	}
-	return apierrors.NewServiceUnavailable(fmt.Sprintf("the archive cannot be read: %v; try again, or ask an administrator to read the hub's log", err))
+	return apierrors.NewServiceUnavailable(fmt.Sprintf("the archive cannot be read: %s; try again, or ask an administrator to read the hub's log", strings.TrimSuffix(err.Error(), ".")))
 }

@@ -76,6 +76,10 @@ func (h *handler) listEvents(ctx context.Context, s site, worker *worker, select
 	}
 	_, err = list(ctx, worker, listing{path: s.path("events"), fields: selector.String(), pageSize: othersPerPage}, func(event *corev1.Event) bool {
 		if event.ManagedFields = nil; own.Has(event.InvolvedObject.UID) || children.concern(event) {
+			if event.FirstTimestamp.IsZero() {
+				// The scheduler's events lack it, and the SDK would drop them.
+				event.FirstTimestamp = event.CreationTimestamp
+			}
 			events, size = append(events, *event), size+event.Size()
 		}
 		return size < maxListed && len(events) < maxProxiedEvents

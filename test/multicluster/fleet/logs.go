@@ -36,6 +36,8 @@ type script struct {
 	start, end time.Time
 	rate       float64
 	failed     bool
+	// over is also true of a pod that a test has given only its last phase.
+	over       bool
 	breakAfter int
 }
 
@@ -50,6 +52,7 @@ func (c *Cluster) scriptOf(pod *corev1.Pod) script {
 		}
 	}
 	s := script{pod: pod.Name, start: cmp.Or(pod.Status.StartTime, &pod.CreationTimestamp).Time, rate: env[EnvLogRate], breakAfter: int(env[EnvLogBreakAfter])}
+	s.over = pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 	for _, status := range pod.Status.ContainerStatuses {
 		if ended := status.State.Terminated; ended != nil {
 			// A status has whole seconds, and a stream may have sent the lines of the last.
@@ -137,7 +140,7 @@ func (c *Cluster) serveLog(w http.ResponseWriter, r *http.Request, pods client.W
 				return
 			}
 		}
-		if http.NewResponseController(w).Flush() != nil || query.Get("follow") != "true" || !s.end.IsZero() {
+		if http.NewResponseController(w).Flush() != nil || query.Get("follow") != "true" || s.over || !s.end.IsZero() {
 			return
 		}
 		select {

@@ -149,9 +149,14 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		defer cancel()
 		r = r.WithContext(detached)
 	}
+	transport := p.transport
+	if r.Header.Get("Upgrade") != "" {
+		// HTTP/2 has no upgrades.
+		transport = &http.Transport{TLSClientConfig: &tls.Config{RootCAs: transport.TLSClientConfig.RootCAs}, DisableKeepAlives: true}
+	}
 	forwarder := httputil.ReverseProxy{
 		Rewrite:      func(r *httputil.ProxyRequest) { r.SetURL(p.upstream) },
-		Transport:    p.transport,
+		Transport:    transport,
 		ErrorHandler: abort,
 		ErrorLog:     silent,
 		ModifyResponse: func(reply *http.Response) error {

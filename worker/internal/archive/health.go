@@ -3,6 +3,7 @@ package archive
 import (
 	"cmp"
 	"context"
+	"strings"
 	"sync"
 	"time"
 
@@ -54,9 +55,11 @@ func (h *health) note(ctx context.Context, err error) bool {
 	defer h.mu.Unlock()
 	if err == nil {
 		h.cause = ""
-	} else if h.cause == "" && ctx.Err() == nil {
-		h.cause = text.Line(err.Error(), 300)
-		log.Log.Error(err, "Cannot write to the archive")
+	} else if ctx.Err() == nil {
+		if h.cause == "" {
+			log.Log.Error(err, "Cannot write to the archive")
+		}
+		h.cause = strings.TrimSuffix(text.Line(err.Error(), 300), ".")
 	}
 	return err == nil
 }

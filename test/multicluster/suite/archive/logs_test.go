@@ -75,7 +75,8 @@ func logSpecs() {
 		Expect(wholeLogs(job.Name, 500)).To(HaveSuffix(last))
 		Expect(trainyard(ctx, "logs", job.Name, "--attempt", "3")).Error().To(MatchError(ContainSubstring("those that did are [1 2]")))
 		for _, path := range []string{"trainjobs/long/pods?attempt=1", "trainjobs/long/log?attempt=1&pod=x", "history", "history/long", "usage"} {
-			Expect(hub.Kubectl(ctx, "get", "--as", "stranger", "--raw", logsv1.FleetPath(s.Name)+"/"+path)).Error().To(MatchError(ContainSubstring("forbidden")))
+			_, err := hub.Kubectl(ctx, "get", "--as", "stranger", "--raw", logsv1.FleetPath(s.Name)+"/"+path)
+			Expect(err).To(MatchError(ContainSubstring("forbidden")))
 		}
 	})
 

@@ -35,7 +35,7 @@ func kubectlSpecs() {
 		Expect(editor.run(ctx, "get", "-f", example, "-o", `jsonpath={.metadata.annotations.trainyard\.dev/submitted-by}`)).To(Equal(editor.name))
 		editor.run(ctx, "delete", "-f", example)
 		Expect(editor.run(ctx, "apply", "-f", example)).To(ContainSubstring("created"))
-		Expect(editor.run(ctx, "apply", "-f", example)).To(ContainSubstring("unchanged"))
+		Expect(editor.run(ctx, "apply", "-f", example, "-o", "jsonpath={.metadata.generation}")).To(Equal("1"))
 		editor.run(ctx, "label", "-f", example, "a=b")
 		Expect(editor.run(ctx, "delete", "trainjobs", "-l", "a=b")).To(ContainSubstring("deleted"))
 
