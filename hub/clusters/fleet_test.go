@@ -163,7 +163,7 @@ func TestRoomReachesStatusAndMetrics(t *testing.T) {
 	for _, family := range families {
 		values[family.GetName()] = family.Metric[0].Gauge.GetValue()
 	}
-	r.Expect(values).To(Equal(map[string]float64{"trainyard_cluster_ready": 1, "trainyard_cluster_capacity": 16, "trainyard_cluster_free": 6}))
+	r.Expect(values).To(Equal(map[string]float64{"trainyard_cluster_archive_failing": 0, "trainyard_cluster_ready": 1, "trainyard_cluster_capacity": 16, "trainyard_cluster_free": 6}))
 }
 
 func TestEveryBrokenWatchShowsInReady(t *testing.T) {

@@ -127,7 +127,7 @@ func TestAStuckMoveGivesItsRoomBack(t *testing.T) {
 		job.Annotations = map[string]string{api.AnnotationClusterSelector: api.LabelClusterName + "=west"}
 	})
 	r.Expect(r.reconcile("next").Message).To(ContainSubstring("west: not enough free room"))
-	r.Expect(r.get(server.Client, "next").Status.Refusals).To(HaveExactElements(HaveField("Cluster", "east"), HaveField("Cluster", "west")))
+	r.Expect(r.get(server.Client, "next").Status.Refusals).To(HaveExactElements(HaveField("Cluster", "west"), HaveField("Cluster", "east")))
 
 	r.change("east", func(m *clusters.Member) { m.Connection, m.Health.Reason = nil, api.ReasonUnreachable })
 	r.reconcile("stuck")

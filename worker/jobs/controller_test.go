@@ -220,7 +220,7 @@ func TestController(t *testing.T) {
 		pod.Status.Phase, pod.Status.Reason = corev1.PodFailed, "Evicted"
 		s.Expect(server.Client.Status().Update(t.Context(), pod)).To(Succeed())
 		s.end(set, jobset.JobSetFailed)
-		s.await("ByJobSet", "pod pod failed (Evicted)")
+		s.await("ByJobSet", "pod pod (rank 0, on node node) failed (Evicted)")
 	})
 
 	t.Run("never makes a deleted JobSet again", func(t *testing.T) {

@@ -128,9 +128,10 @@ func TestAFailureOutlivesItsPod(t *testing.T) {
 	w.see(key, pod)
 	g.Expect(w.recall(key, "an-earlier-set")).To(BeZero())
 
-	job.Status.Execution = nextExecution(job, &observation{Evidence: diagnosis.Evidence{JobSet: newJobSet()}, podFacts: w.recall(key, "set")})
+	facts := w.recall(key, "set")
+	job.Status.Execution = nextExecution(job, &observation{Evidence: diagnosis.Evidence{JobSet: newJobSet()}, podFacts: facts, newFailure: diagnosis.Cause(nil, facts.failuresWith(nil))})
 	job.Status.Execution = nextExecution(job, &observation{Evidence: diagnosis.Evidence{JobSet: newJobSet()}})
-	g.Expect(job.Status.Execution).To(And(HaveField("Scheduled", true), HaveField("LastFailure.Message", "pod p failed (Evicted): disk")))
+	g.Expect(job.Status.Execution).To(And(HaveField("Scheduled", true), HaveField("LastFailure.Message", "pod p (rank 0, on node n) failed (Evicted): disk")))
 }
 
 func TestARepeatedErrorKeepsItsMessage(t *testing.T) {

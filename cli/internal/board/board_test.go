@@ -109,7 +109,7 @@ func TestPlainDisplaySaysEachThingOnce(t *testing.T) {
 	for range 2 {
 		g.Expect(DisplayFor(&out).changed(b, b.observe(reporting("mnist", 10, "lo\x1bss", "0.5"), false, now), now)).To(Succeed())
 	}
-	g.Expect(out.String()).To(Equal("12:00:00 mnist Running 10% 100s left lo ss=0.5 (Training: reporting)\n"))
+	g.Expect(out.String()).To(Equal("12:00:00 mnist Running 10% 100s left lo ss=0.5 8 GPUs (Training: reporting)\n"))
 }
 
 func TestOutcome(t *testing.T) {

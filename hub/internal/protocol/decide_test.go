@@ -161,7 +161,7 @@ func TestLosing(t *testing.T) {
 		"a forced cluster fails the job":     {given(forced), "ReadLive Record(result) Delete(copy)", api.ReasonWorkerLost, ""},
 		"or moves it":                        {given(reschedulable, forced), removes, waiting, "by force"},
 		"a deleted JobSet fails the job":     {given(lostSet), "Record(result)", api.ReasonJobSetDeleted, ""},
-		"or restarts it":                     {given(reschedulable, lostSet), removes, waiting, "JobSet was deleted"},
+		"or restarts it":                     {given(reschedulable, lostSet), removes, waiting, "JobSet or namespace was deleted"},
 		"a copy being deleted fails the job": {given(deleting), "ReadLive Record(result)", api.ReasonWorkerCopyDeleted, ""},
 		"or is waited for":                   {given(reschedulable, deleting), "ReadLive Record(confirmed) ReadLive", waiting, "copy was deleted"},
 
