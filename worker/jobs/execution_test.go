@@ -56,7 +56,7 @@ func TestOnlyAJobThatIsKnownNeverToHaveRunIsStuck(t *testing.T) {
 				seen.podFacts = seen.podFacts.with(&c.gone[i])
 			}
 			g, p := NewWithT(t), decide(job, seen, epoch)
-			g.Expect(p.status.Execution.Stuck == api.ReasonPodRejected).To(Equal(c.stuck))
+			g.Expect(p.status.Execution.Stuck).To(WithTransform(func(reason string) bool { return reason == api.ReasonPodRejected }, Equal(c.stuck)))
 			g.Expect(p.state.Final()).To(Equal(!c.waits))
 			g.Expect(decide(job, seen, epoch.Add(proofTime)).state.Final()).To(BeTrue())
 		})

@@ -34,7 +34,7 @@ func Variable(text string) (corev1.EnvVar, error) {
 			return corev1.EnvVar{}, fmt.Errorf("%s is not set here; write %[1]s=VALUE", name)
 		}
 	}
-	return corev1.EnvVar{Name: name, Value: literal(value)}, nil
+	return corev1.EnvVar{Name: name, Value: literal(value, "$$")}, nil
 }
 
 // FromSecret reads NAME=SECRET/KEY, or SECRET for a variable of each of its keys.

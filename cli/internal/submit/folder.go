@@ -59,7 +59,7 @@ func Pack(dir string, excluded []string) (*Folder, error) {
 		root, err = filepath.EvalSymlinks(root)
 	}
 	if info, statErr := os.Stat(root); err != nil || statErr != nil || !info.IsDir() {
-		return nil, fmt.Errorf("%s is not a folder that can be read; give the one with your code, such as .", dir)
+		return nil, fmt.Errorf("%s is not a folder that can be read; give the one with your code", dir)
 	}
 	entries, err := walk(root, excluded)
 	if errors.Is(err, errTooLarge) {

@@ -73,12 +73,15 @@ func New(runtime *trainerv1.TrainingRuntime, kind string, folder *Folder, comman
 	}
 
 	trainer := &upstream.Trainer{Command: []string{"sh", "-c", unpack, "sh"}, Env: []corev1.EnvVar{{Name: "PYTHONUNBUFFERED", Value: "1"}}}
+	dollar := "$$"
 	if command.Torchrun && policy != nil && policy.Torch != nil && !launches(command.Words) {
 		// Without the dashes, torchrun takes a script's --n for a short form of its own flags.
 		trainer.Command = append(trainer.Command, "torchrun", "--no-python", "--")
+		// It expands its arguments once more, for ${local_rank}.
+		dollar = "$$$$"
 	}
 	for _, word := range command.Words {
-		trainer.Args = append(trainer.Args, literal(word, command.Variables...))
+		trainer.Args = append(trainer.Args, literal(word, dollar, command.Variables...))
 	}
 	job := &trainerv1.TrainJob{}
 	job.Spec.RuntimeRef, job.Spec.Trainer = upstream.RuntimeRef{Name: runtime.Name, Kind: &kind}, trainer
@@ -98,11 +101,11 @@ func launches(words []string) bool {
 	return slices.Contains(launchers, filepath.Base(words[0])) || len(words) > 2 && words[1] == "-m" && strings.HasPrefix(words[2], "torch.distributed.")
 }
 
-// literal keeps a kubelet from expanding anything in a text but these variables.
-func literal(text string, variables ...string) string {
-	text = strings.ReplaceAll(text, "$", "$$")
+// literal keeps a kubelet from expanding anything in a text but these variables. Dollar is how that sign is escaped.
+func literal(text, dollar string, variables ...string) string {
+	text = strings.ReplaceAll(text, "$", dollar)
 	for _, name := range variables {
-		text = strings.ReplaceAll(text, "$$("+name+")", "$("+name+")")
+		text = strings.ReplaceAll(text, dollar+"("+name+")", "$("+name+")")
 	}
 	return text
 }

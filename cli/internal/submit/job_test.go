@@ -31,6 +31,7 @@ func TestCommands(t *testing.T) {
 	}
 	for line, want := range map[string]string{
 		"python train.py --n 1":                "torchrun --no-python -- python train.py --n 1",
+		"echo $(LR) $$":                        "torchrun --no-python -- echo $(LR) $$$$$$$$",
 		"/opt/bin/torchrun train.py":           "/opt/bin/torchrun train.py",
 		"python -m torch.distributed.run a.py": "python -m torch.distributed.run a.py",
 		"tune $(LR) $(HOME) $$ $LR":            "tune $(LR) $$(HOME) $$$$ $$LR",

@@ -52,7 +52,9 @@ func useArchive(ctx context.Context) *fleet.Archive {
 	}
 	values := fmt.Sprintf("--set=archive.endpoint=%s,archive.bucket=%s,archive.credentialsSecret=trainyard-archive", archive.Endpoint, fleet.ArchiveBucket)
 	kit.Together(func() { installHub(values) }, func() { east.installWorker(values) }, func() { west.installWorker(values) })
-	DeferCleanup(func() { kit.Together(func() { installHub("--reset-values") }, func() { east.installWorker("--reset-values") }) })
+	DeferCleanup(func() {
+		kit.Together(func() { installHub("--reset-values") }, func() { east.installWorker("--reset-values") })
+	})
 	return archive
 }
 

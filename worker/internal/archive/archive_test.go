@@ -153,7 +153,7 @@ func TestALogSurvivesRestartsAndAnOutage(t *testing.T) {
 	lines := strings.SplitAfter(r.all, "\n")
 	for _, tail := range []int64{0, 1, 7000, 30_000} {
 		got, err := r.read(&tail)
-		r.Expect(got == strings.Join(lines[max(len(lines)-1-int(tail), 0):], "")+"END", err).To(BeTrue(), "tail %d", tail)
+		r.Expect(got, err).To(Equal(strings.Join(lines[max(len(lines)-1-int(tail), 0):], "")+"END"), "tail %d", tail)
 	}
 
 	puts := r.bucket.Puts.Load()

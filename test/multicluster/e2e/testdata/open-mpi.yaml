@@ -37,7 +37,7 @@ spec:
                     - name: node
                       image: set-by-the-job
                       env:
-                        - {name: PRTE_MCA_plm_ssh_args, value: -o ConnectionAttempts=10 -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null}
+                        - {name: PRTE_MCA_plm_ssh_args, value: -i /run/key -o ConnectionAttempts=10 -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null}
 ---
 apiVersion: trainer.kubeflow.org/v1alpha1
 kind: TrainJob
@@ -51,4 +51,5 @@ spec:
     image: localhost/trainyard-e2e/mpi:dev
     command: [sh, -c]
     args:
-      - mpirun --version && mpirun --allow-run-as-root sh -c 'echo "rank $OMPI_COMM_WORLD_RANK on `hostname`"'
+      # ssh refuses root a key with Trainer's mode, 0640.
+      - install -m 600 /root/.ssh/id_rsa /run/key && mpirun --version && mpirun --allow-run-as-root sh -c 'echo "rank $OMPI_COMM_WORLD_RANK on `hostname`"'
