@@ -107,7 +107,7 @@ func (e Evidence) count(job *batchv1.Job) podCount {
 		if pod.CreationTimestamp.After(n.newest) {
 			n.newest = pod.CreationTimestamp.Time
 		}
-		switch pod.Status.Phase {
+		switch phaseOf(pod) {
 		case corev1.PodSucceeded:
 			n.succeeded++
 		case corev1.PodFailed:
@@ -123,6 +123,19 @@ func (e Evidence) count(job *batchv1.Job) podCount {
 	// Kubernetes may have removed pods that succeeded.
 	n.succeeded = max(n.succeeded, int(job.Status.Succeeded))
 	return n
+}
+
+// phaseOf foresees a pod's last phase, which a kubelet sets a moment after it has made the pod unready.
+func phaseOf(pod *corev1.Pod) corev1.PodPhase {
+	containers := pod.Status.ContainerStatuses
+	switch {
+	case pod.Status.Phase != corev1.PodRunning || len(containers) == 0 || slices.ContainsFunc(containers, func(c corev1.ContainerStatus) bool { return c.State.Terminated == nil }):
+	case !slices.ContainsFunc(containers, func(c corev1.ContainerStatus) bool { return c.State.Terminated.ExitCode != 0 }):
+		return corev1.PodSucceeded
+	case pod.Spec.RestartPolicy == corev1.RestartPolicyNever:
+		return corev1.PodFailed
+	}
+	return pod.Status.Phase
 }
 
 func (e Evidence) awaitsVerdict() bool {

@@ -67,6 +67,13 @@ func reportedAt(second int) change {
 
 func podIs(status corev1.PodStatus) change { return func(s *scene) { s.Pods[1].Status = status } }
 
+func justExited(code int32) change {
+	return func(s *scene) {
+		s.Pods[1].Spec.RestartPolicy = corev1.RestartPolicyNever
+		s.Pods[1].Status = corev1.PodStatus{Phase: corev1.PodRunning, ContainerStatuses: []corev1.ContainerStatus{{State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: code}}}}}
+	}
+}
+
 func pendingWith(conditionType corev1.PodConditionType, reason string) change {
 	return podIs(corev1.PodStatus{Phase: corev1.PodPending, Conditions: []corev1.PodCondition{{Type: conditionType, Status: corev1.ConditionFalse, Reason: reason, Message: "why"}}})
 }
@@ -98,6 +105,8 @@ func TestDiagnose(t *testing.T) {
 	}{
 		"ready":              {nil, podsReady},
 		"one rank succeeded": {[]change{podIs(corev1.PodStatus{Phase: corev1.PodSucceeded})}, podsReady},
+		"one is about to":    {[]change{wasRunning, justExited(0)}, podsReady},
+		"or about to fail":   {[]change{wasRunning, justExited(1)}, unchanged},
 		"active, not ready":  {[]change{podIs(corev1.PodStatus{Phase: corev1.PodRunning}), reportedAt(90)}, starting},
 		"no Jobs yet":        {[]change{noJobs}, starting},
 
