@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/cli/internal/remote"
 	"github.com/trainyard-dev/trainyard/cli/internal/term"
@@ -117,10 +118,17 @@ func Settle(ctx context.Context, hub *remote.Cluster) (*yardv1.Recovery, error) 
 		if state.Status.RestoredJobsWaiting != waiting {
 			waiting, since = state.Status.RestoredJobsWaiting, time.Now()
 		}
-		if time.Since(since) < quietAfter && (waiting > 0 || slices.ContainsFunc(state.Status.Clusters, isPending)) {
+		if time.Since(since) < quietAfter && (waiting > 0 || slices.ContainsFunc(state.Status.Clusters, isPending) || listsRestored(ctx, hub, state)) {
 			return "the restored jobs to find their runs"
 		}
 		return ""
+	})
+}
+
+// listsRestored tells whether a run has a job of its name, which may be newer than the status.
+func listsRestored(ctx context.Context, hub *remote.Cluster, state *yardv1.Recovery) bool {
+	return slices.ContainsFunc(state.Status.Runs, func(run yardv1.OrphanedRun) bool {
+		return run.Problem == "" && hub.Get(ctx, client.ObjectKey{Namespace: run.Namespace, Name: run.Name}, &trainerv1.TrainJob{}) == nil
 	})
 }
 

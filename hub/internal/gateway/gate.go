@@ -2,8 +2,10 @@ package gateway
 
 import (
 	"context"
+	"net/http"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authentication/authenticator"
 	"k8s.io/apiserver/pkg/authentication/group"
@@ -27,9 +29,9 @@ const (
 
 // gate leaves it to the hub's API server to say who a caller is and what they may do.
 type gate struct {
-	authenticator.Request
 	authorizer.Authorizer
 
+	callers authenticator.Request
 	ca      *dynamiccertificates.ConfigMapCAController
 	headers *headerrequest.RequestHeaderAuthRequestController
 }
@@ -51,7 +53,19 @@ func newGate(hub kubernetes.Interface, reviews client.Writer) (*gate, error) {
 		headerrequest.StringSliceProviderFunc(headers.ExtraHeaderPrefixes))
 	reviewer := auth.New(reviews, reviewLifetime)
 	callers := group.NewAuthenticatedGroupAdder(union.New(frontProxy, bearertoken.New(reviewer)))
-	return &gate{Request: callers, Authorizer: reviewer, ca: ca, headers: headers}, nil
+	return &gate{Authorizer: reviewer, callers: callers, ca: ca, headers: headers}, nil
+}
+
+// AuthenticateRequest calls nobody a stranger before the front proxy is known, as clients do not retry a 401.
+func (g *gate) AuthenticateRequest(r *http.Request) (*authenticator.Response, bool, error) {
+	_, loaded := g.ca.VerifyOptions()
+	loaded = loaded && len(g.headers.UsernameHeaders()) > 0
+	caller, known, err := g.callers.AuthenticateRequest(r)
+	if !known && !loaded {
+		err = apierrors.NewServiceUnavailable("the hub has not yet read the front proxy's CA and headers from ConfigMap " +
+			metav1.NamespaceSystem + "/" + frontProxyConfigMap + "; try again")
+	}
+	return caller, known, err
 }
 
 // follow keeps the front proxy's CA and headers current until the context ends.

@@ -73,7 +73,10 @@ func newHandler(hub client.Reader, namespace string, callers authenticator.Reque
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	caller, known, err := h.callers.AuthenticateRequest(r)
 	if err != nil || !known {
-		writeError(w, apierrors.NewUnauthorized("the hub's logs API does not know the caller; call it through the hub's API server"))
+		if !apierrors.IsServiceUnavailable(err) {
+			err = apierrors.NewUnauthorized("the hub's logs API does not know the caller; call it through the hub's API server")
+		}
+		writeError(w, err)
 		return
 	}
 	r = r.WithContext(request.WithUser(r.Context(), caller.User))

@@ -96,7 +96,7 @@ var jobScenarios = kit.Scenarios{
 			Expect(kit.Pods(ctx, worker, overruns)).To(BeEmpty())
 		}
 
-		fails = kit.Await(ctx, hub, fails, api.ConditionFailed, "FailedJobs", "exit code 3")
+		fails = kit.Await(ctx, hub, fails, api.ConditionFailed, "FailJobSetFailurePolicyAction", "exit code 3")
 		Expect(fails.Status.JobsStatus).To(ConsistOf(upstream.JobStatus{
 			Name: "node", Ready: new(int32(0)), Succeeded: new(int32(0)), Failed: new(int32(1)), Active: new(int32(0)), Suspended: new(int32(0)),
 		}))

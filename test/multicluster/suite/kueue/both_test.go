@@ -87,8 +87,11 @@ func kueueEverywhere() {
 		onWest := kit.Create(ctx, hub, kit.Job(space.Name, "on-west", kit.On(west.Name), kit.Nodes(2, 4)))
 		awaitRunning(ctx, onEast)
 		awaitRunning(ctx, onWest)
-		job := kit.Create(ctx, hub, kit.Job(space.Name, "moved", kit.Nodes(1, 4), kit.Annotation(api.AnnotationClusterPreference, api.LabelClusterName+"=east")))
+		// A preference would not do: Kueue publishes its usage late, so either queue may be the first to look full.
+		kit.Configure(ctx, hub, west.Name, func(c *yardv1.WorkerCluster) { c.Spec.Unschedulable = true })
+		job := kit.Create(ctx, hub, kit.Job(space.Name, "moved", kit.Nodes(1, 4)))
 		kit.Await(ctx, hub, job, api.ConditionPending, api.ReasonWaitingForQuota, "on east")
+		kit.Configure(ctx, hub, west.Name, func(c *yardv1.WorkerCluster) { c.Spec.Unschedulable = false })
 		Consistently(func() []types.UID { return space.Copies.UIDs(job.Name) }).Should(HaveLen(1), "a wait in another queue is no gain")
 
 		finish(ctx, west, onWest)

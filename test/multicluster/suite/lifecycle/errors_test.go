@@ -221,6 +221,7 @@ func restartsThenFails(ctx context.Context, s *site) {
 func causeOutlivesPod(ctx context.Context, s *site) {
 	job := s.Submit(ctx, "job", s.runtime(ctx, "in-place", func(spec *trainerv1.TrainingRuntimeSpec) {
 		nodeJob(spec).Template.Spec.RestartPolicy = corev1.RestartPolicyOnFailure
+		nodeJob(spec).PodFailurePolicy, spec.Template.Spec.FailurePolicy = nil, nil
 	}))
 	pod := runningPod(ctx, job)
 	runOutOfMemory(ctx, pod)

@@ -20,7 +20,7 @@ import (
 	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
 )
 
-// labelUnchecked marks the namespaces in which Trainyard's validating webhooks are off.
+// labelUnchecked marks the namespaces in which Trainyard's validating webhooks, and all the hub's, are off.
 const labelUnchecked = "example.com/unchecked"
 
 var (
@@ -41,12 +41,18 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 	worker = f.Cluster("east")
 	Expect(worker.InstallRuntime(ctx)).To(Succeed())
 
+	checked := metav1.LabelSelectorRequirement{Key: labelUnchecked, Operator: metav1.LabelSelectorOpDoesNotExist}
+	kit.Edit(ctx, f.Hub, &admissionregistrationv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: api.HubName}},
+		func(configuration *admissionregistrationv1.MutatingWebhookConfiguration) {
+			for _, webhook := range configuration.Webhooks {
+				webhook.NamespaceSelector.MatchExpressions = append(webhook.NamespaceSelector.MatchExpressions, checked)
+			}
+		})
 	for cluster, name := range map[*fleet.Cluster]string{f.Hub: api.HubName, worker: api.WorkerName} {
 		kit.Edit(ctx, cluster, &admissionregistrationv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: name}},
 			func(configuration *admissionregistrationv1.ValidatingWebhookConfiguration) {
 				for _, webhook := range configuration.Webhooks {
-					webhook.NamespaceSelector.MatchExpressions = append(webhook.NamespaceSelector.MatchExpressions,
-						metav1.LabelSelectorRequirement{Key: labelUnchecked, Operator: metav1.LabelSelectorOpDoesNotExist})
+					webhook.NamespaceSelector.MatchExpressions = append(webhook.NamespaceSelector.MatchExpressions, checked)
 				}
 			})
 	}
