@@ -59,7 +59,8 @@ func (o Options) choose(pods []logsv1.Pod, settle bool) []logsv1.Pod {
 	}
 	for _, wanted := range preferences {
 		if matches := slices.DeleteFunc(slices.Clone(pods), func(p logsv1.Pod) bool { return !wanted(p) }); len(matches) > 0 {
-			// A pod that was replaced may still be there.
+			// A pod that was replaced may still be there. Of those made in one second the last listed wins, as in attempt.sources.
+			slices.Reverse(matches)
 			return []logsv1.Pod{slices.MaxFunc(matches, func(a, b logsv1.Pod) int { return a.Created.Compare(b.Created.Time) })}
 		}
 	}

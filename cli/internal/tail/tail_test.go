@@ -91,3 +91,10 @@ func TestAnArchiveAddsTheEarlierRunsOfARank(t *testing.T) {
 		NewWithT(t).Expect(got).To(Equal(want))
 	}
 }
+
+func TestPodsOfOneSecondAreAllPrinted(t *testing.T) {
+	a := attempt{archived: []logsv1.Pod{pod("a", "node", 0), pod("b", "node", 0), pod("c", "node", 0)}, live: []logsv1.Pod{pod("a", "node", 0)}}
+	NewWithT(t).Expect(a.sources(Options{}, Options{}.choose(a.pods(), true))).To(Equal([]source{
+		{pod: "b", container: "node"}, {pod: "c", container: "node"}, {pod: "a", container: "node"},
+	}))
+}

@@ -63,7 +63,8 @@ func logSpecs() {
 	It("of a job that is suspended, resumed, moved and collected, through a restart of its worker", func(ctx SpecContext) {
 		job := s.Submit(ctx, "long", kit.Env(fleet.EnvLogRate, "500"), kit.TTL(0), kit.Annotation(api.AnnotationClusterSelector, api.LabelClusterName),
 			kit.Annotation(api.AnnotationClusterPreference, api.LabelClusterName+"=east"))
-		kit.Await(ctx, hub, job, api.ConditionRunning, "", "on east")
+		created := rank(ctx, east, job, "0").CreationTimestamp
+		Eventually(time.Now).Should(BeTemporally(">", created.Add(time.Second)), "pods of one second have no order")
 		run(ctx, "suspend", job.Name)
 		awaitWhole(ctx, job.Name, 500)
 		run(ctx, "resume", job.Name)
