@@ -3,6 +3,7 @@
 package safejson
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -23,7 +24,11 @@ const QuantityPattern = `^(\+|-)?(([0-9]{1,30}(\.[0-9]{0,30})?)|(\.[0-9]{1,30}))
 
 const maxDigits = 30
 
-var quantity = regexp.MustCompile(QuantityPattern)
+var (
+	quantity = regexp.MustCompile(QuantityPattern)
+	// parsable covers all that ParseQuantity does not refuse at once, and leaves out UIDs and digests.
+	parsable = regexp.MustCompile(`^[+-]?[0-9]*\.?[0-9]*[a-zA-Z]*[+-]?[0-9]*$`)
+)
 
 // Unmarshal decodes a JSON object into a struct, but for the fields that hold a bad value. It says
 // what is wrong with the first of those, under the path given. An error means that data is no object.
@@ -50,11 +55,22 @@ func Unmarshal[T any](data []byte, into *T, path string) (problem string, _ erro
 	return problem, kjson.Unmarshal(data, into)
 }
 
-// mayBeSlow finds a long number or exponent anywhere, which may well be harmless text. A regular
-// expression would cost several times the decoding.
+// mayBeSlow finds a word with a long number or exponent, and the form of a quantity. It may well be
+// harmless text. A regular expression over all the data would cost several times the decoding.
 func mayBeSlow(data []byte) bool {
+	for word := range bytes.FieldsFuncSeq(data, func(r rune) bool {
+		return (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z') && r != '.' && r != '+' && r != '-'
+	}) {
+		if hasLongNumber(word) && parsable.Match(word) {
+			return true
+		}
+	}
+	return false
+}
+
+func hasLongNumber(word []byte) bool {
 	digits, limit := 0, maxDigits
-	for i, b := range data {
+	for _, b := range word {
 		switch {
 		case b >= '0' && b <= '9':
 			if digits++; digits > limit {
@@ -62,10 +78,6 @@ func mayBeSlow(data []byte) bool {
 			}
 		case b == 'e' || b == 'E':
 			digits, limit = 0, 2
-			// The letter may have no number before it, but not another letter.
-			if i > 0 && data[i-1]|0x20 >= 'a' && data[i-1]|0x20 <= 'z' {
-				limit = maxDigits
-			}
 		case (b == '+' || b == '-') && digits == 0:
 		default:
 			digits, limit = 0, maxDigits

@@ -36,3 +36,12 @@ func TestOnlyTheFieldWithABadValueIsLost(t *testing.T) {
 	_, err := Unmarshal([]byte(`[]`), &corev1.PodSpec{}, "")
 	NewWithT(t).Expect(err).To(HaveOccurred())
 }
+
+func TestUIDsAndDigestsAreDecodedOnce(t *testing.T) {
+	for text, want := range map[string]bool{
+		"3e456789-1e23-4e56-8e90-a1b2c3e45678": false, "sha256:9e1234ab5e678": false, "node-0-0-5e123": false,
+		"3e456": true, "\u00a0+3.e-456\u00a0": true, strings.Repeat("1", 31) + "Ki": true,
+	} {
+		NewWithT(t).Expect(mayBeSlow([]byte(`{"a":"`+text+`"}`))).To(Equal(want), text)
+	}
+}
