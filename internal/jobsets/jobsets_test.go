@@ -96,3 +96,15 @@ func TestJobsStatusHasAllFiveCounters(t *testing.T) {
 		{"name": "a", "active": 2, "ready": 1, "succeeded": 0, "failed": 0, "suspended": 0},
 		{"name": "b", "active": 0, "ready": 0, "succeeded": 0, "failed": 3, "suspended": 0}]`))
 }
+
+func TestDeviceClaimsAreInTheirOwnGroup(t *testing.T) {
+	var refs References
+	refs.AddPod(parse[corev1.PodSpec](t, `{serviceAccountName: me, resourceClaims: [{resourceClaimName: one}, {resourceClaimTemplateName: each}]}`))
+	versions := map[string]string{}
+	for _, ref := range refs {
+		versions[ref.String()] = ref.GroupVersionKind().GroupVersion().String()
+	}
+	NewWithT(t).Expect(versions).To(Equal(map[string]string{
+		"ServiceAccount me": "v1", "ResourceClaim one": "resource.k8s.io/v1", "ResourceClaimTemplate each": "resource.k8s.io/v1",
+	}))
+}

@@ -6,6 +6,7 @@ import (
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 )
@@ -34,5 +35,43 @@ func TestSameIgnoresOnlyTheTime(t *testing.T) {
 		"another content": {upstream.RuntimePatch{Manager: "a", TrainingRuntimeSpec: &upstream.TrainingRuntimeSpecPatch{}}, false},
 	} {
 		NewWithT(t).Expect(Same(jobWith("a").Spec.RuntimePatches, []upstream.RuntimePatch{c.other})).To(Equal(c.want), name)
+	}
+}
+
+func parse(t *testing.T, text string) *trainerv1.TrainJob {
+	t.Helper()
+	job := &trainerv1.TrainJob{}
+	NewWithT(t).Expect(yaml.UnmarshalStrict([]byte(text), &job.Spec.RuntimePatches)).To(Succeed())
+	return job
+}
+
+func TestPartsAndConfigMapsReadPatchesOfAnyDepth(t *testing.T) {
+	g, job := NewWithT(t), parse(t, `
+- manager: empty
+- manager: full
+  trainingRuntimeSpec: {template: {spec: {replicatedJobs: [
+    {name: bare},
+    {name: node, template: {metadata: {labels: {a: b}}, spec: {template: {spec: {volumes: [
+      {name: secret, secret: {secretName: token}},
+      {name: alone, configMap: {name: one}},
+      {name: projected, projected: {sources: [{secret: {name: token}}, {configMap: {name: two}}]}}]}}}}}]}}}
+`)
+	g.Expect(Parts(job.Spec.RuntimePatches[0])).To(BeEmpty())
+	g.Expect(Parts(job.Spec.RuntimePatches[1])).To(HaveExactElements(
+		Part{Name: "bare", Pod: &upstream.PodSpecPatch{}},
+		And(HaveField("Name", "node"), HaveField("JobMetadata.Labels", HaveKeyWithValue("a", "b")), HaveField("Pod.Volumes", HaveLen(3))),
+	))
+	g.Expect(ConfigMaps(job)).To(HaveExactElements("one", "two"))
+}
+
+// Running jobs carry this value, so no release may change it.
+func TestDigestIsTheStoredOne(t *testing.T) {
+	job := parse(t, `[{manager: a, time: "2026-01-01T00:00:00Z", trainingRuntimeSpec: {template: {metadata: {labels: {a: b}}}}}, {manager: b}]`)
+	NewWithT(t).Expect(Digest(job.Spec.RuntimePatches...)).To(Equal("408af592ad3c8b51"))
+}
+
+func TestIndex(t *testing.T) {
+	for manager, want := range map[string]int{"first": 0, "last": 1, "absent": -1} {
+		NewWithT(t).Expect(Index(jobWith("first", "last").Spec.RuntimePatches, manager)).To(Equal(want), manager)
 	}
 }

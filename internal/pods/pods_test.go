@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
+	"sigs.k8s.io/yaml"
 )
 
 func TestEnded(t *testing.T) {
@@ -32,4 +33,68 @@ func TestEventTimeIsTheLatestSighting(t *testing.T) {
 	g.Expect(EventTime(event).Unix()).To(BeEquivalentTo(2))
 	event.Series = &corev1.EventSeries{LastObservedTime: metav1.NewMicroTime(time.Unix(3, 0))}
 	g.Expect(EventTime(event).Unix()).To(BeEquivalentTo(3))
+}
+
+func parse(t *testing.T, text string) *corev1.Pod {
+	t.Helper()
+	pod := &corev1.Pod{}
+	NewWithT(t).Expect(yaml.UnmarshalStrict([]byte(text), pod)).To(Succeed())
+	return pod
+}
+
+// A wrong "has not run" runs a job twice.
+func TestOnlyAPodThatCannotHaveRunIsRejected(t *testing.T) {
+	const failed = `phase: Failed, reason: Evicted, `
+	for _, c := range []struct {
+		node, status  string
+		ran, rejected bool
+	}{
+		{"a", `phase: Pending`, false, false},
+		{"a", `phase: Running`, true, false},
+		{"a", `phase: Succeeded`, true, false},
+		{"a", `phase: Unknown`, true, false},
+		{"a", `phase: Failed`, false, false},
+		{"a", `phase: Failed, reason: UnexpectedAdmissionError`, false, true},
+		{"a", failed + `containerStatuses: [{state: {terminated: {exitCode: 137}}}]`, false, true},
+		{"a", failed + `containerStatuses: [{containerID: c}]`, true, false},
+		{"a", failed + `containerStatuses: [{restartCount: 1}]`, true, false},
+		{"a", failed + `containerStatuses: [{state: {running: {}}}]`, true, false},
+		{"a", failed + `containerStatuses: [{lastState: {terminated: {containerID: c}}}]`, true, false},
+		{"a", failed + `initContainerStatuses: [{state: {terminated: {startedAt: "2026-01-01T00:00:00Z"}}}]`, true, false},
+		{"a", failed + `conditions: [{type: DisruptionTarget, reason: TerminationByKubelet}]`, false, true},
+		{"a", failed + `conditions: [{type: DisruptionTarget, reason: DeletionByPodGC}]`, true, false},
+		{"a", failed + `conditions: [{type: DisruptionTarget, reason: DeletionByTaintManager}]`, true, false},
+		{"", failed + `conditions: [{type: DisruptionTarget, reason: DeletionByPodGC}]`, false, false},
+	} {
+		pod := parse(t, `status: {`+c.status+`}`)
+		pod.Spec.NodeName = c.node
+		NewWithT(t).Expect([]bool{MayHaveRun(pod), Rejected(pod)}).To(HaveExactElements(c.ran, c.rejected), c.status)
+	}
+}
+
+func TestRank(t *testing.T) {
+	for labels, want := range map[string]int32{`{}`: 0, `{batch.kubernetes.io/job-completion-index: "12"}`: 12} {
+		NewWithT(t).Expect(Rank(parse(t, `metadata: {labels: `+labels+`}`))).To(Equal(want), labels)
+	}
+}
+
+func TestWhenAPodHeldItsNode(t *testing.T) {
+	const (
+		scheduled = `conditions: [{type: PodScheduled, status: "True", lastTransitionTime: "1970-01-01T00:00:02Z"}], `
+		at5       = `{containerID: c, state: {terminated: {finishedAt: "1970-01-01T00:00:05Z"}}}`
+		at7       = `{containerID: c, state: {terminated: {finishedAt: "1970-01-01T00:00:07Z"}}}`
+	)
+	unknown := time.Time{}.Unix()
+	for status, want := range map[string][]int64{
+		`phase: Pending`: {1, unknown},
+		scheduled + `phase: Failed, reason: OutOfcpu`:                                                       {2, 2},
+		scheduled + `phase: Running, containerStatuses: [` + at5 + `]`:                                      {2, unknown},
+		scheduled + `phase: Failed, containerStatuses: [` + at5 + `, {state: {running: {}}}]`:               {2, unknown},
+		scheduled + `phase: Succeeded, containerStatuses: [` + at5 + `, ` + at7 + `]`:                       {2, 7},
+		scheduled + `phase: Failed, initContainerStatuses: [` + at7 + `], containerStatuses: [` + at5 + `]`: {2, 7},
+	} {
+		pod := parse(t, `status: {`+status+`}`)
+		pod.CreationTimestamp = metav1.Unix(1, 0)
+		NewWithT(t).Expect([]int64{ScheduledAt(pod).Unix(), EndedAt(pod).Unix()}).To(Equal(want), status)
+	}
 }

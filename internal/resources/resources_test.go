@@ -36,3 +36,13 @@ func TestLeastKeepsTheSmallerOfWhatBothHave(t *testing.T) {
 	g.Expect(yaml.Unmarshal([]byte(`{cpu: 4, memory: 1Gi, nvidia.com/gpu: 1}`), &b)).To(Succeed())
 	g.Expect(yaml.Marshal(Least(a, b))).To(MatchYAML(`{cpu: "2", memory: 1Gi}`))
 }
+
+func TestGPUModel(t *testing.T) {
+	for want, labels := range map[string]map[string]string{
+		"nvidia.com/gpu": {"accelerator": "", "zone": "a"},
+		"nvidia-l4":      {"cloud.google.com/gke-accelerator": "nvidia-l4"},
+		"NVIDIA-H100":    {"accelerator": "gpu", "nvidia.com/gpu.product": "NVIDIA-H100"},
+	} {
+		NewWithT(t).Expect(GPUModel(labels, "nvidia.com/gpu")).To(Equal(want))
+	}
+}

@@ -73,3 +73,19 @@ func TestPreferencesAndMoves(t *testing.T) {
 	g.Expect(got.Move, err).To(Equal(move))
 	g.Expect(fmt.Sprint(got.Preferences)).To(Equal("[gpu=h100,!spot gpu=a100]"))
 }
+
+func TestPortableLeavesWhatOnlyTheHubMayHave(t *testing.T) {
+	g, from := NewWithT(t), map[string]string{
+		"team": "a", "app.kubernetes.io/name": "b", "app.kubernetes.io/instance": "c", api.LabelHub: "d",
+		"kueue.x-k8s.io/queue-name": "e", "argocd.argoproj.io/tracking-id": "f", "meta.helm.sh/release-name": "g",
+	}
+	g.Expect(Portable(from)).To(Equal(map[string]string{"team": "a", "app.kubernetes.io/name": "b"}))
+	g.Expect(from).To(HaveLen(7))
+	g.Expect(Portable(nil)).NotTo(BeNil(), "callers add to it")
+}
+
+func TestPropagates(t *testing.T) {
+	for value, want := range map[string]bool{"true": true, "Yes": true, "false": false, "": false, "maybe": false} {
+		NewWithT(t).Expect(Propagates(map[string]string{api.LabelPropagate: value})).To(Equal(want), value)
+	}
+}

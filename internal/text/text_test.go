@@ -17,6 +17,11 @@ func TestText(t *testing.T) {
 		{List([]string{"a", "b", "c", "d"}, 2), "a, b and 2 more"},
 		{Count(0, "pod"), "0 pods"},
 		{Count(1, "pod"), "1 pod"},
+		{Tail("\na\r\n\n\tb \n\n", 20), "a\n\n    b"},
+		{Tail("10%\r50%\r100%\r\n", 20), "100%"},
+		{Tail("\x1b[1;31mError\x1b[0m\a!", 20), "Error !"},
+		{Tail("Traceback\n  line 1\nKeyError: 7\n", 14), "KeyError: 7"},
+		{Tail("断断断", 7), "断断"},
 	} {
 		if c.got != c.want {
 			t.Errorf("got %q, want %q", c.got, c.want)
