@@ -17,21 +17,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
-	"sigs.k8s.io/yaml"
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/render"
 	"github.com/trainyard-dev/trainyard/internal/scheme"
 	"github.com/trainyard-dev/trainyard/internal/snapshot"
+	"github.com/trainyard-dev/trainyard/internal/yamltest"
 )
-
-func parse[T any](t *testing.T, text string) *T {
-	t.Helper()
-	value := new(T)
-	NewWithT(t).Expect(yaml.UnmarshalStrict([]byte(text), value)).To(Succeed())
-	return value
-}
 
 // errorWith matches an error with this text, or with "" none.
 func errorWith(text string) OmegaMatcher {
@@ -43,7 +36,7 @@ func errorWith(text string) OmegaMatcher {
 
 // patched returns a job with further spec fields, whose one patch says this of a replicated job's pods.
 func patched(t *testing.T, fields, replicatedJob, pod string) *trainerv1.TrainJob {
-	return parse[trainerv1.TrainJob](t, fmt.Sprintf(`
+	return yamltest.Parse[trainerv1.TrainJob](t, fmt.Sprintf(`
 metadata: {namespace: ns, name: job}
 spec:
   runtimeRef: {name: torch}
@@ -81,7 +74,7 @@ func TestCheckName(t *testing.T) {
 		node + `coordinator: {replicatedJob: node}`:                                                       26,
 		node + "coordinator: {replicatedJob: node}\nnetwork: {subdomain: ten-letter}":                     43,
 	} {
-		g, spec := NewWithT(t), parse[jobset.JobSetSpec](t, text)
+		g, spec := NewWithT(t), yamltest.Parse[jobset.JobSetSpec](t, text)
 		g.Expect(checkName(strings.Repeat("n", longest), spec)).To(BeEmpty(), text)
 		g.Expect(checkName(strings.Repeat("n", longest+1), spec).ToAggregate()).To(errorWith(fmt.Sprintf("at most %d characters", longest)))
 	}
@@ -98,7 +91,7 @@ func TestCheckPatchChange(t *testing.T) {
 		{suspended, `placement: {cluster: east, copyUID: u}`, "affinity: {}", "submit a new job"},
 	} {
 		old := patched(t, c.spec, "node", "")
-		old.Status = *parse[trainerv1.TrainJobStatus](t, c.status)
+		old.Status = *yamltest.Parse[trainerv1.TrainJobStatus](t, c.status)
 		NewWithT(t).Expect(checkPatchChange(old, patched(t, "", "node", c.pod)).ToAggregate()).To(errorWith(c.want), "%v", c)
 	}
 }
@@ -119,7 +112,7 @@ func TestDefaults(t *testing.T) {
 }
 
 func newValidator(t *testing.T, calls interceptor.Funcs) *jobValidator {
-	runtime := parse[trainerv1.ClusterTrainingRuntime](t, `
+	runtime := yamltest.Parse[trainerv1.ClusterTrainingRuntime](t, `
 metadata: {name: torch}
 spec:
   mlPolicy: {numNodes: 1, torch: {}}
@@ -170,7 +163,7 @@ func TestAnUnreadableRuntimeIsNotTakenForAMissingOne(t *testing.T) {
 }
 
 func TestRetainedVolumesNeedNoWarning(t *testing.T) {
-	NewWithT(t).Expect(ownedVolumes(parse[jobset.JobSetSpec](t, `
+	NewWithT(t).Expect(ownedVolumes(yamltest.Parse[jobset.JobSetSpec](t, `
 volumeClaimPolicies:
 - {templates: [{metadata: {name: kept}}], retentionPolicy: {whenDeleted: Retain}}
 - {templates: [{metadata: {name: scratch}}]}`))).To(Equal([]string{"scratch"}))
@@ -194,7 +187,7 @@ func TestWhoMayNameAPriorityClass(t *testing.T) {
 		var request admission.Request
 		request.UserInfo.Username = c.user
 		ctx, old := admission.NewContextWithRequest(t.Context(), request), patched(t, "", "node", "")
-		old.Status = *parse[trainerv1.TrainJobStatus](t, c.status)
+		old.Status = *yamltest.Parse[trainerv1.TrainJobStatus](t, c.status)
 		job := old.DeepCopy()
 		job.Annotations = map[string]string{api.AnnotationPriorityClass: c.class}
 		_, err := v.ValidateUpdate(ctx, old, job)
@@ -218,11 +211,11 @@ func TestAnnotationsMustFitACopy(t *testing.T) {
 
 func TestWarningsOfWhatWouldBeMiscounted(t *testing.T) {
 	g := NewWithT(t)
-	runtime := parse[trainerv1.TrainingRuntime](t, `
+	runtime := yamltest.Parse[trainerv1.TrainingRuntime](t, `
 spec:
   mlPolicy: {mpi: {}}
   template: {spec: {replicatedJobs: [{name: launcher, replicas: 2, template: {metadata: {labels: {trainer.kubeflow.org/trainjob-ancestor-step: trainer}}}}]}}`)
-	job := parse[trainerv1.TrainJob](t, `
+	job := yamltest.Parse[trainerv1.TrainJob](t, `
 metadata: {labels: {kueue.x-k8s.io/queue-name: q}}
 spec: {trainer: {resourcesPerNode: {limits: {cpu: 1}}}, runtimePatches: [{manager: kueue.x-k8s.io/manager}]}`)
 	g.Expect(warnOfReplicas(runtime)).To(ConsistOf(ContainSubstring("launcher runs as one replica, not 2")))

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/yamltest"
 )
 
 // mutate returns the job that the webhook makes of an update, or with no stored job of a creation.
@@ -63,8 +64,8 @@ spec: {suspend: true, ttlSecondsAfterFinished: 9, runtimePatches: [{manager: min
 		{clientSideApply, patched, `null`, `{suspend: false, runtimePatches: [{manager: site}]}`},
 		{"", replaced, `{theirs: b}`, `{suspend: true, ttlSecondsAfterFinished: 9, runtimePatches: [{manager: site}]}`},
 	} {
-		job := parse[trainerv1.TrainJob](t, mutate(t, stored, c.sent, c.manager))
+		job := yamltest.Parse[trainerv1.TrainJob](t, mutate(t, stored, c.sent, c.manager))
 		NewWithT(t).Expect(job).To(And(
-			HaveField("Labels", *parse[map[string]string](t, c.labels)), HaveField("Spec", *parse[trainerv1.TrainJobSpec](t, c.spec))), "%v", c)
+			HaveField("Labels", *yamltest.Parse[map[string]string](t, c.labels)), HaveField("Spec", *yamltest.Parse[trainerv1.TrainJobSpec](t, c.spec))), "%v", c)
 	}
 }

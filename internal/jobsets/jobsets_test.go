@@ -7,18 +7,11 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
-	"sigs.k8s.io/yaml"
 
 	"github.com/trainyard-dev/trainyard/api"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/yamltest"
 )
-
-func parse[T any](t *testing.T, text string) *T {
-	t.Helper()
-	value := new(T)
-	NewWithT(t).Expect(yaml.UnmarshalStrict([]byte(text), value)).To(Succeed())
-	return value
-}
 
 func TestMainLeavesOutStepsBeforeAndAfter(t *testing.T) {
 	const initializer = `template: {metadata: {labels: {trainer.kubeflow.org/trainjob-ancestor-step: model-initializer}}}`
@@ -31,7 +24,7 @@ func TestMainLeavesOutStepsBeforeAndAfter(t *testing.T) {
 		`[{name: first}, {name: second, dependsOn: [{name: first, status: Complete}]}]`: {"second"},
 	} {
 		var got []string
-		for _, job := range Main(parse[jobset.JobSetSpec](t, "replicatedJobs: "+jobs)) {
+		for _, job := range Main(yamltest.Parse[jobset.JobSetSpec](t, "replicatedJobs: "+jobs)) {
 			got = append(got, job.Name)
 		}
 		NewWithT(t).Expect(got).To(Equal(want), jobs)
@@ -45,13 +38,13 @@ func TestPods(t *testing.T) {
 		`{template: {spec: {parallelism: 8, completions: 4}}}`: 4,
 		`{template: {spec: {completions: 4}}}`:                 1,
 	} {
-		NewWithT(t).Expect(Pods(parse[jobset.ReplicatedJob](t, job))).To(Equal(want), job)
+		NewWithT(t).Expect(Pods(yamltest.Parse[jobset.ReplicatedJob](t, job))).To(Equal(want), job)
 	}
 }
 
 func TestRequestsDefaultToLimits(t *testing.T) {
 	g := NewWithT(t)
-	pod := parse[corev1.PodSpec](t, `
+	pod := yamltest.Parse[corev1.PodSpec](t, `
 initContainers: [{resources: {limits: {memory: 8Gi}}}]
 containers:
 - resources: {limits: {cpu: 4, nvidia.com/gpu: 2}, requests: {cpu: 1}}
@@ -64,7 +57,7 @@ containers:
 func TestReferences(t *testing.T) {
 	var refs References
 	refs.AddPod(&corev1.PodSpec{ServiceAccountName: "default"})
-	refs.AddPod(parse[corev1.PodSpec](t, `
+	refs.AddPod(yamltest.Parse[corev1.PodSpec](t, `
 serviceAccountName: trainer
 imagePullSecrets: [{name: registry}]
 initContainers: [{envFrom: [{secretRef: {name: twice, optional: true}}, {configMapRef: {name: extra, optional: true}}]}]
@@ -86,12 +79,12 @@ func TestResult(t *testing.T) {
 		`{type: Failed, status: "True", reason: FailedJobs, message: m}`: lifecycle.Failed("FailedJobs", "m"),
 		`{type: Completed, status: "True"}`:                              {Type: api.ConditionComplete, Reason: api.ConditionComplete},
 	} {
-		NewWithT(t).Expect(Result(parse[jobset.JobSet](t, "status: {conditions: ["+condition+"]}"))).To(Equal(want), condition)
+		NewWithT(t).Expect(Result(yamltest.Parse[jobset.JobSet](t, "status: {conditions: ["+condition+"]}"))).To(Equal(want), condition)
 	}
 }
 
 func TestJobsStatusHasAllFiveCounters(t *testing.T) {
-	set := parse[jobset.JobSet](t, `status: {replicatedJobsStatus: [{name: a, active: 2, ready: 1}, {name: b, failed: 3}]}`)
+	set := yamltest.Parse[jobset.JobSet](t, `status: {replicatedJobsStatus: [{name: a, active: 2, ready: 1}, {name: b, failed: 3}]}`)
 	NewWithT(t).Expect(json.Marshal(JobsStatus(set))).To(MatchJSON(`[
 		{"name": "a", "active": 2, "ready": 1, "succeeded": 0, "failed": 0, "suspended": 0},
 		{"name": "b", "active": 0, "ready": 0, "succeeded": 0, "failed": 3, "suspended": 0}]`))
@@ -99,7 +92,7 @@ func TestJobsStatusHasAllFiveCounters(t *testing.T) {
 
 func TestDeviceClaimsAreInTheirOwnGroup(t *testing.T) {
 	var refs References
-	refs.AddPod(parse[corev1.PodSpec](t, `{serviceAccountName: me, resourceClaims: [{resourceClaimName: one}, {resourceClaimTemplateName: each}]}`))
+	refs.AddPod(yamltest.Parse[corev1.PodSpec](t, `{serviceAccountName: me, resourceClaims: [{resourceClaimName: one}, {resourceClaimTemplateName: each}]}`))
 	versions := map[string]string{}
 	for _, ref := range refs {
 		versions[ref.String()] = ref.GroupVersionKind().GroupVersion().String()

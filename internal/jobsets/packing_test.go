@@ -10,12 +10,13 @@ import (
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
 	"github.com/trainyard-dev/trainyard/api"
+	"github.com/trainyard-dev/trainyard/internal/yamltest"
 )
 
 // packed returns a pod with so many GPUs and these further fields, before and after Pack.
 func packed(t *testing.T, gpus, fields string) (before, after *corev1.PodTemplateSpec) {
 	t.Helper()
-	spec := parse[jobset.JobSetSpec](t, `replicatedJobs: [{template: {spec: {template: {spec: {containers: [{resources: {limits: {nvidia.com/gpu: `+gpus+`}}}], `+fields+`}}}}}]`)
+	spec := yamltest.Parse[jobset.JobSetSpec](t, `replicatedJobs: [{template: {spec: {template: {spec: {containers: [{resources: {limits: {nvidia.com/gpu: `+gpus+`}}}], `+fields+`}}}}}]`)
 	after = &spec.ReplicatedJobs[0].Template.Spec.Template
 	before = after.DeepCopy()
 	Pack(spec)

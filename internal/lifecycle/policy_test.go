@@ -7,23 +7,16 @@ import (
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/yamltest"
 )
 
 var (
 	epoch    = time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC)
 	complete = State{api.ConditionComplete, "AllJobsCompleted", "done"}
 )
-
-func jobFrom(t *testing.T, text string) *trainerv1.TrainJob {
-	t.Helper()
-	job := &trainerv1.TrainJob{}
-	NewWithT(t).Expect(yaml.UnmarshalStrict([]byte(text), job)).To(Succeed())
-	return job
-}
 
 func withDefaults(ttl *int32, deadline *int64) *trainerv1.TrainingRuntime {
 	return &trainerv1.TrainingRuntime{Spec: trainerv1.TrainingRuntimeSpec{RunPolicy: &trainerv1.RunPolicy{TTLSecondsAfterFinished: ttl, ActiveDeadlineSeconds: deadline}}}
@@ -51,7 +44,7 @@ func TestPolicyOf(t *testing.T) {
 		`metadata: {labels: {helm.toolkit.fluxcd.io/name: a}}`:                            {Deadline: defaultDeadline},
 		`metadata: {labels: {helm.toolkit.fluxcd.io/name: a}}` + both:                     {ownDeadline, ownTTL},
 	} {
-		NewWithT(t).Expect(PolicyOf(jobFrom(t, job), runtime)).To(Equal(want), job)
+		NewWithT(t).Expect(PolicyOf(yamltest.Parse[trainerv1.TrainJob](t, job), runtime)).To(Equal(want), job)
 	}
 	NewWithT(t).Expect(PolicyOf(&trainerv1.TrainJob{}, nil)).To(BeZero())
 }
@@ -76,7 +69,7 @@ func TestAdoptClocks(t *testing.T) {
 		// Resumed while no controller ran, so the window starts when that is seen.
 		`status: {conditions: [{type: Suspended, status: "True"}]}`: 59,
 	} {
-		job := jobFrom(t, created+text)
+		job := yamltest.Parse[trainerv1.TrainJob](t, created+text)
 		AdoptClocks(job)
 		UpdateTimes(job, ClockRunning, epoch.Add(59*time.Minute))
 		NewWithT(t).Expect(job.Status.StartTime.Equal(new(metav1.NewTime(epoch.Add(time.Duration(minutes)*time.Minute))))).To(BeTrue(), text)

@@ -6,6 +6,9 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/yamltest"
 )
 
 func TestWhatAStatusSaysOfTheRun(t *testing.T) {
@@ -18,7 +21,7 @@ func TestWhatAStatusSaysOfTheRun(t *testing.T) {
 		`{execution: {jobSetUID: u}}`:                                      "jobset",
 		`{jobsStatus: [{name: init, active: 0}, {name: node, active: 1}]}`: "jobset node",
 	} {
-		job := jobFrom(t, "status: "+status)
+		job := yamltest.Parse[trainerv1.TrainJob](t, "status: "+status)
 		var facts []string
 		note := func(fact string, holds bool) {
 			if holds {
@@ -34,7 +37,7 @@ func TestWhatAStatusSaysOfTheRun(t *testing.T) {
 }
 
 func TestTheActiveWindowFollowsSuspension(t *testing.T) {
-	g, job := NewWithT(t), jobFrom(t, `spec: {activeDeadlineSeconds: 60}`)
+	g, job := NewWithT(t), yamltest.Parse[trainerv1.TrainJob](t, `spec: {activeDeadlineSeconds: 60}`)
 	policy := PolicyOf(job, nil)
 	overdueAt := func(d time.Duration) bool {
 		UpdateTimes(job, ClockOf(IsSuspended(job), false), epoch.Add(d))

@@ -14,6 +14,7 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/yamltest"
 )
 
 var (
@@ -49,7 +50,7 @@ func TestEnter(t *testing.T) {
 
 func TestAResultEndsTheJob(t *testing.T) {
 	g := NewWithT(t)
-	job := jobFrom(t, `
+	job := yamltest.Parse[trainerv1.TrainJob](t, `
 spec: {suspend: true}
 status:
   conditions: [{type: Suspended, status: "True"}, {type: Theirs, status: "True"}]

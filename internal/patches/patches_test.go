@@ -6,9 +6,9 @@ import (
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/yamltest"
 )
 
 func jobWith(managers ...string) *trainerv1.TrainJob {
@@ -38,15 +38,9 @@ func TestSameIgnoresOnlyTheTime(t *testing.T) {
 	}
 }
 
-func parse(t *testing.T, text string) *trainerv1.TrainJob {
-	t.Helper()
-	job := &trainerv1.TrainJob{}
-	NewWithT(t).Expect(yaml.UnmarshalStrict([]byte(text), &job.Spec.RuntimePatches)).To(Succeed())
-	return job
-}
-
 func TestPartsAndConfigMapsReadPatchesOfAnyDepth(t *testing.T) {
-	g, job := NewWithT(t), parse(t, `
+	g, job := NewWithT(t), &trainerv1.TrainJob{}
+	job.Spec.RuntimePatches = *yamltest.Parse[[]upstream.RuntimePatch](t, `
 - manager: empty
 - manager: full
   trainingRuntimeSpec: {template: {spec: {replicatedJobs: [
@@ -66,8 +60,8 @@ func TestPartsAndConfigMapsReadPatchesOfAnyDepth(t *testing.T) {
 
 // Running jobs carry this value, so no release may change it.
 func TestDigestIsTheStoredOne(t *testing.T) {
-	job := parse(t, `[{manager: a, time: "2026-01-01T00:00:00Z", trainingRuntimeSpec: {template: {metadata: {labels: {a: b}}}}}, {manager: b}]`)
-	NewWithT(t).Expect(Digest(job.Spec.RuntimePatches...)).To(Equal("408af592ad3c8b51"))
+	patches := *yamltest.Parse[[]upstream.RuntimePatch](t, `[{manager: a, time: "2026-01-01T00:00:00Z", trainingRuntimeSpec: {template: {metadata: {labels: {a: b}}}}}, {manager: b}]`)
+	NewWithT(t).Expect(Digest(patches...)).To(Equal("408af592ad3c8b51"))
 }
 
 func TestIndex(t *testing.T) {

@@ -8,7 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
-	"sigs.k8s.io/yaml"
+
+	"github.com/trainyard-dev/trainyard/internal/yamltest"
 )
 
 func TestEnded(t *testing.T) {
@@ -35,13 +36,6 @@ func TestEventTimeIsTheLatestSighting(t *testing.T) {
 	g.Expect(EventTime(event).Unix()).To(BeEquivalentTo(3))
 }
 
-func parse(t *testing.T, text string) *corev1.Pod {
-	t.Helper()
-	pod := &corev1.Pod{}
-	NewWithT(t).Expect(yaml.UnmarshalStrict([]byte(text), pod)).To(Succeed())
-	return pod
-}
-
 // A wrong "has not run" runs a job twice.
 func TestOnlyAPodThatCannotHaveRunIsRejected(t *testing.T) {
 	const failed = `phase: Failed, reason: Evicted, `
@@ -66,7 +60,7 @@ func TestOnlyAPodThatCannotHaveRunIsRejected(t *testing.T) {
 		{"a", failed + `conditions: [{type: DisruptionTarget, reason: DeletionByTaintManager}]`, true, false},
 		{"", failed + `conditions: [{type: DisruptionTarget, reason: DeletionByPodGC}]`, false, false},
 	} {
-		pod := parse(t, `status: {`+c.status+`}`)
+		pod := yamltest.Parse[corev1.Pod](t, `status: {`+c.status+`}`)
 		pod.Spec.NodeName = c.node
 		NewWithT(t).Expect([]bool{MayHaveRun(pod), Rejected(pod)}).To(HaveExactElements(c.ran, c.rejected), c.status)
 	}
@@ -74,7 +68,7 @@ func TestOnlyAPodThatCannotHaveRunIsRejected(t *testing.T) {
 
 func TestRank(t *testing.T) {
 	for labels, want := range map[string]int32{`{}`: 0, `{batch.kubernetes.io/job-completion-index: "12"}`: 12} {
-		NewWithT(t).Expect(Rank(parse(t, `metadata: {labels: `+labels+`}`))).To(Equal(want), labels)
+		NewWithT(t).Expect(Rank(yamltest.Parse[corev1.Pod](t, `metadata: {labels: `+labels+`}`))).To(Equal(want), labels)
 	}
 }
 
@@ -93,7 +87,7 @@ func TestWhenAPodHeldItsNode(t *testing.T) {
 		scheduled + `phase: Succeeded, containerStatuses: [` + at5 + `, ` + at7 + `]`:                       {2, 7},
 		scheduled + `phase: Failed, initContainerStatuses: [` + at7 + `], containerStatuses: [` + at5 + `]`: {2, 7},
 	} {
-		pod := parse(t, `status: {`+status+`}`)
+		pod := yamltest.Parse[corev1.Pod](t, `status: {`+status+`}`)
 		pod.CreationTimestamp = metav1.Unix(1, 0)
 		NewWithT(t).Expect([]int64{ScheduledAt(pod).Unix(), EndedAt(pod).Unix()}).To(Equal(want), status)
 	}

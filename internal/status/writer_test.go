@@ -13,11 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/yamltest"
 )
 
 var (
@@ -26,12 +26,6 @@ var (
 	ready    = lifecycle.Running(api.ReasonPodsReady, "m")
 	complete = lifecycle.State{Type: api.ConditionComplete, Reason: "AllJobsCompleted", Message: "done"}
 )
-
-func jobFrom(t *testing.T, text string) *trainerv1.TrainJob {
-	job := &trainerv1.TrainJob{}
-	NewWithT(t).Expect(yaml.UnmarshalStrict([]byte(text), job)).To(Succeed())
-	return job
-}
 
 // recorder is a client that accepts status writes, and notes deletions.
 type recorder struct {
@@ -55,7 +49,7 @@ func (r *recorder) Delete(_ context.Context, _ client.Object, options ...client.
 
 func TestExpiryDeletesOnlyWhatItRead(t *testing.T) {
 	g, cluster := NewWithT(t), &recorder{}
-	job := jobFrom(t, `{metadata: {uid: u, resourceVersion: "7"}, spec: {ttlSecondsAfterFinished: 5}}`)
+	job := yamltest.Parse[trainerv1.TrainJob](t, `{metadata: {uid: u, resourceVersion: "7"}, spec: {ttlSecondsAfterFinished: 5}}`)
 	lifecycle.Enter(job, complete, epoch)
 	collect := func(after time.Duration) error {
 		return (&Writer{Client: cluster}).DeleteIfExpired(t.Context(), job, lifecycle.PolicyOf(job, nil), &lifecycle.Alarm{Now: epoch.Add(after)})
@@ -82,7 +76,7 @@ func TestWriteEmitsEachNewState(t *testing.T) {
 		`{}`: {first, second, "Normal Starting m", "Normal PodsReady m", "Warning Stalled m", "Normal AllJobsCompleted done"},
 		`metadata: {labels: {trainyard.dev/hub: h}}`: {first, second},
 	} {
-		g, job, events := NewWithT(t), jobFrom(t, text), record.NewFakeRecorder(20)
+		g, job, events := NewWithT(t), yamltest.Parse[trainerv1.TrainJob](t, text), record.NewFakeRecorder(20)
 		writer := &Writer{Client: &recorder{}, Events: Events{events}}
 		for _, state := range []lifecycle.State{
 			retrying("a"), retrying("a"), retrying("b"), starting, lifecycle.Pending(api.ReasonStarting, "other"), ready, lifecycle.Running(api.ReasonStalled, "m"), complete,

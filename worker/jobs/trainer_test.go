@@ -33,6 +33,7 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/yamltest"
 	"github.com/trainyard-dev/trainyard/test/apiserver"
 )
 
@@ -40,7 +41,7 @@ import (
 func installPodGroups(t *testing.T) {
 	var options envtest.CRDInstallOptions
 	for _, kind := range podGroupKinds(nil) {
-		options.CRDs = append(options.CRDs, parse[apiextensionsv1.CustomResourceDefinition](t, fmt.Sprintf(`
+		options.CRDs = append(options.CRDs, yamltest.Parse[apiextensionsv1.CustomResourceDefinition](t, fmt.Sprintf(`
 metadata: {name: podgroups.%s, annotations: {api-approved.kubernetes.io: unapproved}}
 spec:
   group: %[1]s
@@ -50,12 +51,6 @@ spec:
 	}
 	options.MaxTime = 2 * time.Minute
 	NewWithT(t).Expect(envtest.InstallCRDs(server.Config, options)).Error().NotTo(HaveOccurred())
-}
-
-func parse[T any](t *testing.T, text string) *T {
-	value := new(T)
-	NewWithT(t).Expect(yaml.UnmarshalStrict([]byte(text), value)).To(Succeed())
-	return value
 }
 
 func replicatedJob(name, step, container string) string {
@@ -107,9 +102,9 @@ runtimePatches: [{manager: me, trainingRuntimeSpec: {template: {metadata: {label
 
 func compareOne(t *testing.T, live client.WithWatch, jobSpec, runtimeSpec string) {
 	ctx := t.Context()
-	s := story{apiserver.Expectations(t), t, &trainerv1.TrainJob{Spec: *parse[trainerv1.TrainJobSpec](t, jobSpec)}}
+	s := story{apiserver.Expectations(t), t, &trainerv1.TrainJob{Spec: *yamltest.Parse[trainerv1.TrainJobSpec](t, jobSpec)}}
 	s.job.Namespace, s.job.Name = server.Namespace(t, "").Name, "job"
-	stored := &trainerv1.TrainingRuntime{ObjectMeta: metav1.ObjectMeta{Namespace: s.job.Namespace, Name: "runtime"}, Spec: *parse[trainerv1.TrainingRuntimeSpec](t, runtimeSpec)}
+	stored := &trainerv1.TrainingRuntime{ObjectMeta: metav1.ObjectMeta{Namespace: s.job.Namespace, Name: "runtime"}, Spec: *yamltest.Parse[trainerv1.TrainingRuntimeSpec](t, runtimeSpec)}
 	s.Expect(server.Client.Create(ctx, stored)).To(Succeed())
 	s.Expect(server.Client.Create(ctx, s.job)).To(Succeed())
 	ours := s.awaitJobSet(false)
