@@ -1,5 +1,5 @@
 # The local fleet's runtime: Trainer's torch runtime, made to fail and stop promptly.
-# A crash fails the job and keeps its pods. A pod that is evicted or deleted restarts them all, up to 3 times.
+# A crash fails the job and keeps its pods. A pod that is evicted or lost restarts them all, up to 3 times.
 apiVersion: trainer.kubeflow.org/v1alpha1
 kind: ClusterTrainingRuntime
 metadata:
@@ -28,8 +28,6 @@ spec:
                 rules:
                   - action: FailJob
                     onPodConditions: [{type: DisruptionTarget, status: "True"}]
-                  - action: FailJob
-                    onExitCodes: {operator: In, values: [143]}
               template:
                 spec:
                   restartPolicy: Never

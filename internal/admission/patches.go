@@ -24,7 +24,7 @@ func checkPatchChange(old, job *trainerv1.TrainJob) field.ErrorList {
 	if !lifecycle.IsSuspended(old) && !lifecycle.IsSuspended(job) {
 		return forbid("can only be modified when the TrainJob is suspended before or after the update")
 	}
-	if name, active := lifecycle.ActiveJob(old); active && !readmitted(old, job) {
+	if name, active := lifecycle.ActiveJob(old); active && !admittedLate(old, job) {
 		return forbid(fmt.Sprintf("cannot be modified while the replicated job %s is still active; suspend the job and wait for its pods to stop", name))
 	}
 	if (lifecycle.IsPlaced(old) || lifecycle.HadJobSet(old)) && !equality.Semantic.DeepEqual(fixedParts(old), fixedParts(job)) {
@@ -34,10 +34,11 @@ func checkPatchChange(old, job *trainerv1.TrainJob) field.ErrorList {
 	return nil
 }
 
-// readmitted tells whether the hub's Kueue is admitting a restored job, whose pods never stopped.
-// Its patch stays on the hub, so it can disturb no pod.
-func readmitted(old, job *trainerv1.TrainJob) bool {
-	return lifecycle.Restored(old) && lifecycle.IsPlaced(old) && patches.Same(patches.UserPatches(old), patches.UserPatches(job))
+// admittedLate tells whether the hub's Kueue is starting a job whose pods run already: one that was
+// restored, or that MultiKueue's worker was quicker to start. Its patch stays on the hub, so it can disturb no pod.
+func admittedLate(old, job *trainerv1.TrainJob) bool {
+	runs := lifecycle.Restored(old) && lifecycle.IsPlaced(old) || lifecycle.RoleOf(old) == lifecycle.RoleMultiKueue
+	return runs && patches.Same(patches.UserPatches(old), patches.UserPatches(job))
 }
 
 // checkPatchTargets refuses a patch of something that the runtime lacks. Trainer looks only after

@@ -8,6 +8,7 @@ import (
 
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
 	"github.com/kubeflow/trainer/v2/pkg/webhooks"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
@@ -31,13 +32,13 @@ func newRuntimeValidator[T client.Object](view func(T) *trainerv1.TrainingRuntim
 func (v runtimeValidator[T]) ValidateCreate(ctx context.Context, object T) (admission.Warnings, error) {
 	runtime := v.view(object)
 	errs := slices.Concat(checkRuntimeAnnotations(runtime.Annotations), checkRuntimeSpec(ctx, runtime))
-	return slices.Concat(warnOfDeprecation(runtime), warnOfReplicas(runtime), warnOfRunPolicy(runtime), warnOfLostLogs(runtime)), refusal(object, errs)
+	return slices.Concat(warnOfDeprecation(runtime), warnOfSpec(runtime)), refusal(object, errs)
 }
 
 func (v runtimeValidator[T]) ValidateUpdate(ctx context.Context, old, object T) (warnings admission.Warnings, _ error) {
 	errs := checkRuntimeAnnotations(changedAnnotations(old, object))
 	if runtime := v.view(object); !equality.Semantic.DeepEqual(v.view(old).Spec, runtime.Spec) {
-		warnings, errs = slices.Concat(warnOfReplicas(runtime), warnOfRunPolicy(runtime), warnOfLostLogs(runtime)), append(errs, checkRuntimeSpec(ctx, runtime)...)
+		warnings, errs = warnOfSpec(runtime), append(errs, checkRuntimeSpec(ctx, runtime)...)
 	}
 	return warnings, refusal(object, errs)
 }
@@ -62,6 +63,10 @@ func checkRuntimeSpec(ctx context.Context, runtime *trainerv1.TrainingRuntime) f
 	return errs
 }
 
+func warnOfSpec(runtime *trainerv1.TrainingRuntime) []string {
+	return slices.Concat(warnOfReplicas(runtime), warnOfRunPolicy(runtime), warnOfLostLogs(runtime), warnOfFatalSuspension(runtime))
+}
+
 func warnOfRunPolicy(runtime *trainerv1.TrainingRuntime) []string {
 	policy, volumes := runtime.Spec.RunPolicy, ownedVolumes(&runtime.Spec.Template.Spec)
 	if policy == nil || *policy == (trainerv1.RunPolicy{}) || len(volumes) == 0 {
@@ -83,4 +88,25 @@ func warnOfLostLogs(runtime *trainerv1.TrainingRuntime) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("when a job fails, Kubernetes will delete the pods of %s, and their logs; give them restartPolicy: Never to keep them", text.List(steps, 5))}
+}
+
+// warnOfFatalSuspension knows that the Job controller applies a podFailurePolicy also to the pods that it stops itself.
+func warnOfFatalSuspension(runtime *trainerv1.TrainingRuntime) (warnings []string) {
+	const sigkill, sigterm = 137, 143
+	for _, step := range runtime.Spec.Template.Spec.ReplicatedJobs {
+		if policy := step.Template.Spec.PodFailurePolicy; policy != nil && (failsJobOn(policy, sigterm) || failsJobOn(policy, sigkill)) {
+			warnings = append(warnings, fmt.Sprintf(
+				"a suspension can fail %s, as its stopped pods end with exit code %d or %d; keep both out of the FailJob rules of its podFailurePolicy", step.Name, sigterm, sigkill))
+		}
+	}
+	return warnings
+}
+
+func failsJobOn(policy *batchv1.PodFailurePolicy, exitCode int32) bool {
+	for _, rule := range policy.Rules {
+		if codes := rule.OnExitCodes; codes != nil && slices.Contains(codes.Values, exitCode) == (codes.Operator == batchv1.PodFailurePolicyOnExitCodesOpIn) {
+			return rule.Action == batchv1.PodFailurePolicyActionFailJob
+		}
+	}
+	return false
 }

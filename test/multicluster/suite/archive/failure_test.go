@@ -7,8 +7,11 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
@@ -71,9 +74,22 @@ func failureSpecs() {
 
 	It("unless it only lost a pod, and restarts as a whole", func(ctx SpecContext) {
 		job := s.Submit(ctx, "survivor", kit.Nodes(2, 1))
-		Expect(east.Client.Delete(ctx, rank(ctx, east, job, "1"))).To(Succeed())
+		Expect(east.Client.SubResource("eviction").Create(ctx, rank(ctx, east, job, "1"), &policyv1.Eviction{})).To(Succeed())
 		s.ExpectOneRun(job.Name, Equal(kit.Runs{Copies: 1, JobSets: 1, Pods: 4, Running: 2}))
 		kit.Await(ctx, hub, job, api.ConditionRunning, "")
+	})
+
+	It("but takes no suspension for a failure", func(ctx SpecContext) {
+		job := s.Submit(ctx, "paused")
+		// A stopped pod that lingers is sure to be seen by the Job controller.
+		pod := rank(ctx, east, job, "0")
+		kit.Edit(ctx, east, pod, func(pod *corev1.Pod) { controllerutil.AddFinalizer(pod, "example.com/linger") })
+		defer kit.Edit(ctx, east, pod, func(pod *corev1.Pod) { pod.Finalizers = nil })
+		kit.Edit(ctx, hub, job, kit.Suspend(true))
+		kit.Until(ctx, east, pod, func(g Gomega, pod *corev1.Pod) { g.Expect(pod.Status.Phase).To(Equal(corev1.PodFailed)) })
+		kit.Edit(ctx, hub, job, kit.Suspend(false))
+		Eventually(func() []corev1.Pod { return kit.Pods(ctx, east, job) }).Should(ContainElement(HaveField("Status.Phase", corev1.PodRunning)))
+		Expect(kit.Get[jobset.JobSet](ctx, east, job).Status.Restarts).To(BeZero())
 	})
 
 	It("when a pod was deleted and may not restart", func(ctx SpecContext) {

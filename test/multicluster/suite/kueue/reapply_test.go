@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing/fstest"
 
+	"github.com/google/go-cmp/cmp"
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -41,7 +42,7 @@ spec:
   trainer:
     args: []
     resourcesPerNode: {limits: {%s}}
-    env: [{name: FLEET_RUN_SECONDS, value: "%d"}]
+    env: [{name: FLEET_RUN_SECONDS, value: "3600"}]
 `
 
 // applyWith gives the hub a manifest, which is in a chart's folder, by one tool.
@@ -79,28 +80,27 @@ func reapplySpec(queue, worker string, queuedOn ...string) {
 		var cases []func()
 		for _, tool := range []string{"apply", "server-side", "replace", "helm"} {
 			for _, state := range []string{"waiting", "running", "suspended", "finished"} {
-				name, queue, worker, suspend, resources, seconds := tool+"-"+state, queue, worker, "", "cpu: 0.5", 3600
+				name, queue, worker, suspend, resources := tool+"-"+state, queue, worker, "", "cpu: 0.5"
 				switch {
 				case state == "waiting" && len(queuedOn) > 0:
 					queue, suspend, resources = empty, "suspend: false", "nvidia.com/gpu: 1"
 				case state == "waiting":
 					worker = "nowhere"
-				case state == "finished":
-					seconds = 0
 				case state == "running" && onHub:
 					suspend = "suspend: true"
 				}
 				chart := filepath.Join(dir, name)
 				Expect(os.CopyFS(chart, fstest.MapFS{
 					"Chart.yaml":         {Data: []byte("{apiVersion: v2, name: job, version: 1.0.0}")},
-					"templates/job.yaml": {Data: fmt.Appendf(nil, manifest, name, queue, worker, suspend, resources, seconds)},
+					"templates/job.yaml": {Data: fmt.Appendf(nil, manifest, name, queue, worker, suspend, resources)},
 				})).To(Succeed())
 				cases = append(cases, func() {
 					applyWith(ctx, tool, chart, false)
 					before := bringTo(ctx, kit.Job(space.Name, name), state, onHub)
 					applyWith(ctx, tool, chart, true)
 					after := kit.Get[trainerv1.TrainJob](ctx, hub, before)
-					Expect(after).To(And(HaveField("Generation", before.Generation), HaveField("Labels", before.Labels), HaveField("Annotations", before.Annotations)), name)
+					Expect(after).To(And(HaveField("Generation", before.Generation), HaveField("Labels", before.Labels), HaveField("Annotations", before.Annotations)),
+						"%s changed: %s", name, cmp.Diff(before, after))
 				})
 			}
 		}
@@ -111,17 +111,23 @@ func reapplySpec(queue, worker string, queuedOn ...string) {
 // bringTo returns the job once it rests in a state, with something of someone else's added.
 func bringTo(ctx context.Context, job *trainerv1.TrainJob, state string, queuedOnHub bool) *trainerv1.TrainJob {
 	GinkgoHelper()
-	switch state {
-	case "waiting":
+	if state == "waiting" {
 		kit.Until(ctx, hub, job, func(g Gomega, job *trainerv1.TrainJob) {
 			g.Expect(lifecycle.Current(job).Reason).To(HavePrefix("WaitingFor"))
 		})
-	case "finished":
-		kit.Await(ctx, hub, job, api.ConditionComplete, "")
-	default:
+	} else {
 		awaitRunning(ctx, job)
+		// Under MultiKueue the pods can be ready before the hub's Kueue has made its two writes to start the job.
+		kit.Until(ctx, hub, job, func(g Gomega, job *trainerv1.TrainJob) { g.Expect(lifecycle.IsSuspended(job)).To(BeFalse()) })
 	}
 	switch {
+	case state == "finished":
+		for _, worker := range running.Workers() {
+			if len(kit.Pods(ctx, worker, job)) > 0 {
+				finish(ctx, worker, job)
+			}
+		}
+		kit.Await(ctx, hub, job, api.ConditionComplete, "")
 	case state == "suspended" && queuedOnHub:
 		setActive(ctx, hub, job, false)
 		// Kueue's last write to an evicted job empties its patch.
