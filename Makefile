@@ -6,7 +6,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -s -w -X github.com/trainyard-dev/trainyard/internal/version.Version=$(VERSION)
 
 # The longest first, so that both fleets end together.
-SUITES := $(addprefix ./test/multicluster/suite/,kueue core safety gateway archive lifecycle room chaos)
+SUITES := $(addprefix ./test/multicluster/suite/,kueue core joining safety gateway archive lifecycle room chaos)
 UNIT = $$(go list ./... | grep -Ev '/test/multicluster/(fleet|suite)(/|$$)')
 FLEET_TOOLS := etcd kube-apiserver kube-controller-manager kube-scheduler kubectl helm jobset kwok kueue
 GENERATED := api charts

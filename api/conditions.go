@@ -84,6 +84,8 @@ const (
 	ConditionAvoided = "Avoided"
 	// ConditionArchiveFailing is present while the worker cannot upload logs. Its reason is UploadFailed.
 	ConditionArchiveFailing = "ArchiveFailing"
+	// ConditionCredentialExpiring is present while a credential is overdue for renewal. Its reason is NotRenewed.
+	ConditionCredentialExpiring = "CredentialExpiring"
 	// ConditionDeleting says what a WorkerCluster's deletion waits for.
 	ConditionDeleting = "Deleting"
 )
@@ -105,6 +107,7 @@ const (
 	ReasonIdentityChanged    = "IdentityChanged"
 	ReasonCopiesRemain       = "CopiesRemain"
 	ReasonControllerStalled  = "ControllerStalled"
+	ReasonNotRenewed         = "NotRenewed"
 	ReasonUploadFailed       = "UploadFailed"
 	// ReasonSuperseded is also a reason of Pending, for a job whose run another hub has taken over.
 	ReasonSuperseded = "Superseded"

@@ -84,6 +84,8 @@ const (
 	AnnotationHubPatches = Prefix + "hub-patches"
 	// AnnotationHideOutput keeps what a copy's containers write out of its status.
 	AnnotationHideOutput = Prefix + "hide-output"
+	// AnnotationInheritedJobSet is the UID of the JobSet that a standalone job had when a hub was added to its cluster.
+	AnnotationInheritedJobSet = Prefix + "inherited-jobset"
 	// AnnotationSupersededBy, on a hub's Lease, names the hub that has taken its runs over.
 	AnnotationSupersededBy = Prefix + "superseded-by"
 )
@@ -110,7 +112,7 @@ const (
 	LabelProgressCA = Prefix + "progress-ca"
 	// AnnotationPatchesDigest tells which runtime patches a JobSet or a pod template was last given.
 	AnnotationPatchesDigest = Prefix + "patches-digest"
-	// AnnotationMadeFor holds the UID of a JobSet's TrainJob, and outlasts the owner reference of an orphan.
+	// AnnotationMadeFor holds the UID of the TrainJob or TrainJobCopy that a JobSet runs, and outlasts the owner reference of an orphan.
 	AnnotationMadeFor = Prefix + "made-for"
 	// LabelGPUs is the number of GPUs of a small pod, by which others are drawn to its node.
 	LabelGPUs = Prefix + "gpus"
@@ -122,6 +124,8 @@ const (
 	LabelSharedOwner = Prefix + "shared-owner"
 	// SharedOwnerInUse and SharedOwnerUnused are its values. The worker sets the second before it deletes one.
 	SharedOwnerInUse, SharedOwnerUnused = "in-use", "unused"
+	// LabelTokenFor marks a Secret on a worker whose deletion revokes a hub's tokens. Its value is that hub's identity, or "tunnel".
+	LabelTokenFor = Prefix + "token-for"
 	// FinalizerCopies keeps a WorkerCluster until the hub has no copy left there.
 	FinalizerCopies = Prefix + "copies"
 )
@@ -136,6 +140,8 @@ const (
 	WorkerName = "trainyard-worker"
 	// HubLinkName is the ServiceAccount as which the hub reaches a worker.
 	HubLinkName = "trainyard-hub-link"
+	// TunnelSecretName is the worker's Secret with its invitation and its credential for the hub.
+	TunnelSecretName = HubLinkName + "-tunnel"
 	// HubAccessName is the ClusterRole, and its binding, that opens a namespace to the hub.
 	HubAccessName = "trainyard-hub-access"
 	// KubeconfigKey is the key of the kubeconfig in a WorkerCluster's Secret.

@@ -34,24 +34,27 @@ func plugin(args string) []string { return strings.Fields("kubectl-trainyard " +
 
 func TestMistakesInTheCommandLine(t *testing.T) {
 	for args, says := range map[string]string{
-		"lgos a":                             "Did you mean this?",
-		"describe":                           "missing JOB",
-		"describe a b":                       `unexpected argument "b"`,
-		"describe pod/a":                     "cannot name a trainjob",
-		"describe a -o xml":                  "use one of json, yaml, wide",
-		"logs a --node -1":                   "--node must be 0 or more",
-		"logs a --tail -2":                   "--tail must be",
-		"logs a --all --node 1":              "[all node]",
-		"logs a -f -p":                       "[follow previous]",
-		"watch --timeout -1s":                "use a duration",
-		"watch a -A":                         "leave out --all-namespaces",
-		"ttl a":                              "missing DURATION",
-		"ttl a soon":                         "is not a TTL",
-		"clusters -l a===b":                  "must be a label selector",
-		"cordon East":                        "cannot name a workercluster",
-		"join east":                          "--worker-context",
-		"join East --dry-run":                "cannot name a cluster",
-		"join east --dry-run -n kube-system": "the worker's own credentials",
+		"lgos a":                                    "Did you mean this?",
+		"describe":                                  "missing JOB",
+		"describe a b":                              `unexpected argument "b"`,
+		"describe pod/a":                            "cannot name a trainjob",
+		"describe a -o xml":                         "use one of json, yaml, wide",
+		"logs a --node -1":                          "--node must be 0 or more",
+		"logs a --tail -2":                          "--tail must be",
+		"logs a --all --node 1":                     "[all node]",
+		"logs a -f -p":                              "[follow previous]",
+		"watch --timeout -1s":                       "use a duration",
+		"watch a -A":                                "leave out --all-namespaces",
+		"ttl a":                                     "missing DURATION",
+		"ttl a soon":                                "is not a TTL",
+		"clusters -l a===b":                         "must be a label selector",
+		"cordon East":                               "cannot name a workercluster",
+		"join east":                                 "--worker-context",
+		"join east --invite -n a":                   "opens the namespaces",
+		"join east --invite --beside-hub":           "none of the others can be",
+		"join east --invite --token-lifetime 5m":    "from 10m to 30d",
+		"join East --dry-run":                       "cannot name a cluster",
+		"join east --dry-run -n kube-system":        "the worker's own credentials",
 		"join east --dry-run -n trainyard-system":   "the worker's own credentials",
 		"join east --dry-run --label gpu":           "not key=value",
 		"join east --label trainyard.dev/name=a":    "always the cluster's name",
@@ -142,4 +145,19 @@ func TestClusterTable(t *testing.T) {
 		"NAME   STATUS       SCHEDULING   GPUS IN USE            JOBS   AGE   FREE BY MODEL   VERSION   LABELS   MESSAGE\n" +
 		"east   Ready        Open         ████░░░░░░░░░░░░ 2/8   1      0s    H100 6/8        v1 [5m    -        -\n" +
 		"new    Connecting   Draining     -                      0      0s    -               -         -        -\n"))
+}
+
+func TestWhatAKubeconfigLacksIsNamed(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "config")
+	NewWithT(t).Expect(os.WriteFile(file, []byte(`{apiVersion: v1, kind: Config, clusters: [{name: hub, cluster: {server: "https://127.0.0.1:1"}}],
+contexts: [{name: hub, context: {cluster: hub}}, {name: east, context: {cluster: eats}}]}`), 0o600)).To(Succeed())
+	for args, says := range map[string]string{
+		"--context hub --worker-context eest": `the context "eest" does not exist; the kubeconfig has east, hub`,
+		"--context hub --worker-context east": `the cluster "eats" does not exist; the kubeconfig has hub`,
+		"--context hib --invite":              `the context "hib" does not exist`,
+		"--invite":                            "no current context",
+	} {
+		_, _, errOut := offline(t, plugin("join east --kubeconfig "+file+" "+args)...)
+		NewWithT(t).Expect(errOut).To(ContainSubstring(says), args)
+	}
 }

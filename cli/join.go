@@ -14,18 +14,26 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	"github.com/trainyard-dev/trainyard/cli/internal/join"
+	"github.com/trainyard-dev/trainyard/cli/internal/remote"
+	"github.com/trainyard-dev/trainyard/cli/internal/term"
+	"github.com/trainyard-dev/trainyard/internal/credential"
 	"github.com/trainyard-dev/trainyard/internal/text"
 )
 
 func newJoin(s *session) *cobra.Command {
 	command := &cobra.Command{
-		Use:   "join NAME --worker-context CONTEXT",
+		Use:   "join NAME (--worker-context CONTEXT | --invite | --beside-hub)",
 		Short: "Add a worker to the fleet, or rotate the hub's credential for it",
 		Long: `Check a worker, open namespaces on it, give the hub a token of the worker's limited ServiceAccount, register the
 cluster and wait until it is Ready. Your own credential is never stored.
 
-Run it again to add namespaces or labels. Each run replaces the token.`,
+Run it again to add namespaces or labels. Each run replaces the token, which then renews itself.
+
+With --invite, the worker dials the hub instead, and you need no access to it: this prints a Helm command for its
+administrator. The flags --server, --server-name and --server-ca then describe the hub.`,
 		Example: `  kubectl trainyard join east --worker-context east --namespace research --label region=us-east
+  kubectl trainyard join basement --invite
+  kubectl trainyard join here --beside-hub --namespace research
   kubectl trainyard join east --namespace research --dry-run --only hub -o yaml`,
 		Args:              arguments("NAME"),
 		ValidArgsFunction: firstOnly(s.completeClusters),
@@ -41,6 +49,10 @@ Run it again to add namespaces or labels. Each run replaces the token.`,
 	flags.StringVar(&request.Address.ProxyURL, "proxy-url", "", "A proxy through which the hub reaches the worker")
 	caFile := flags.String("server-ca", "", "A PEM file with the CA of --server, if it is not the worker's own")
 	labels := flags.StringSlice("label", nil, "A label for cluster selectors, as key=value; may be repeated")
+	invite := flags.Bool("invite", false, "Print an invitation, with which the worker dials the hub; it works once, for an hour")
+	besideHub := flags.Bool("beside-hub", false, "Join the hub's own cluster, which has the worker chart with besideHub=true")
+	lifetime := &timeLimit{credential.DefaultLifetime}
+	flags.Var(lifetime, "token-lifetime", "How long a token lasts unless it is renewed, from 10m to 30d; 0 is for ever")
 	addHubNamespace(command, &request.HubNamespace)
 	flags.StringVar(&request.WorkerNamespace, "worker-namespace", "", "With --dry-run, the namespace of the worker chart (default "+api.DefaultNamespace+")")
 	timeout := addTimeout(command, 2*time.Minute, "How long to wait for Ready")
@@ -48,9 +60,12 @@ Run it again to add namespaces or labels. Each run replaces the token.`,
 	only := addChoice(command, "only", "", "With --dry-run, print the manifests of one side", "hub", "worker")
 	format := addOutput(command)
 	completeFlag(command, "namespace", s.completeNamespaces)
+	for _, other := range []string{"worker-context", "worker-kubeconfig"} {
+		command.MarkFlagsMutuallyExclusive("invite", "beside-hub", other)
+	}
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
-		request.Name = args[0]
+		request.Name, request.TokenLifetime = args[0], lifetime.Duration
 		if request.Labels, err = join.ParseLabels(*labels); err != nil {
 			return usageError{err}
 		}
@@ -62,22 +77,31 @@ Run it again to add namespaces or labels. Each run replaces the token.`,
 		switch err := request.Validate(); {
 		case err != nil:
 			return usageError{err}
+		case *invite && len(request.Namespaces) > 0:
+			return usagef("with --invite, the worker's administrator opens the namespaces")
+		case *invite && (dryRun() || request.Address.ProxyURL != "" || request.TokenLifetime == 0):
+			return usagef("--invite goes with none of --dry-run, --proxy-url and --token-lifetime=0; a worker takes its proxy from HTTPS_PROXY")
 		case dryRun():
 			return printManifests(s.Out, request, only.value, format)
 		case only.value != "":
 			return usagef("--only goes with --dry-run")
-		case !worker.given():
-			return usagef("name the worker with --worker-context; kubectl config get-contexts lists the choices")
+		case !worker.given() && !*invite && !*besideHub:
+			return usagef("name the worker with --worker-context, or use --invite; kubectl config get-contexts lists the choices")
 		}
 		hub, err := s.hub()
 		if err != nil {
 			return err
 		}
-		workerClient, err := worker.connect(s)
-		if err != nil {
-			return err
+		workerClient := hub
+		if worker.given() {
+			if workerClient, err = worker.connect(s); err != nil {
+				return err
+			}
 		}
 		return timeout.run(command.Context(), func(ctx context.Context) error {
+			if *invite {
+				return s.invite(ctx, hub, request, format)
+			}
 			cluster, err := join.Run(ctx, hub, workerClient, request, s.ErrOut)
 			if err != nil {
 				return err
@@ -87,6 +111,25 @@ Run it again to add namespaces or labels. Each run replaces the token.`,
 		})
 	}
 	return command
+}
+
+func (s *session) invite(ctx context.Context, hub *remote.Cluster, request join.Request, format output) error {
+	invitation, err := join.Invite(ctx, hub, request, s.ErrOut)
+	if err != nil {
+		return err
+	}
+	if format.structured() {
+		// Values for the worker's chart.
+		return printValue(s.Out, format, map[string]map[string]string{"tunnel": {"invitation": invitation.Encode()}})
+	}
+	term.Say(s.ErrOut, "Give this to the administrator of %s. It is a secret, and works once, within an hour.", request.Name)
+	_, err = fmt.Fprintf(s.Out, `# Add the image values of docs/install.md, unless the chart is installed already.
+helm upgrade --install %s %s --namespace %s --create-namespace \
+  --reset-then-reuse-values --wait --set tunnel.invitation=%s
+# Then, for each namespace where the hub may run jobs:
+# kubectl label namespace NAME %s=true
+`, api.WorkerName, "dist/"+api.WorkerName+"-*.tgz", api.DefaultNamespace, invitation.Encode(), api.LabelHubAccess)
+	return err
 }
 
 // printManifests prints YAML documents, each under a comment that says where it goes, or a JSON list.

@@ -62,8 +62,8 @@ With --force, jobs that may be rescheduled move, other unfinished jobs fail, and
 			return err
 		}
 		// The cluster has left, so a failure here only costs the hint.
-		if hubID, err := hub.Identity(ctx); err == nil {
-			term.Say(s.ErrOut, "To revoke the token that join made, run on the worker: kubectl delete secrets -A -l %s=%s", join.LabelTokenFor, hubID)
+		if hubID, err := hub.Identity(ctx); err == nil && cluster.Spec.ClusterProfileRef.Name == "" {
+			term.Say(s.ErrOut, "To revoke the token that join made, run on the worker: kubectl delete secrets -A -l %s=%s", api.LabelTokenFor, map[bool]string{false: string(hubID), true: "tunnel"}[cluster.Spec.Tunnel])
 		}
 		return nil
 	}

@@ -80,7 +80,7 @@ func newRoot(s *session) *cobra.Command {
 
 	addGroup(root, "Jobs", newSubmit(s), newRerun(s), newDescribe(s), newLogs(s), newWatch(s), newQueue(s), newSuspend(s), newResume(s), newMove(s), newTTL(s), newHistory(s), newUsage(s))
 	addGroup(root, "Pods", newExec(s), newPortForward(s), newKubeconfig(s))
-	addGroup(root, "Clusters", newClusters(s), newJoin(s), newCordon(s), newUncordon(s), newDrain(s), newLeave(s), newSimulate(s))
+	addGroup(root, "Clusters", newClusters(s), newDoctor(s), newJoin(s), newCordon(s), newUncordon(s), newDrain(s), newLeave(s), newSimulate(s))
 	addGroup(root, "Recovery", newBackup(s), newRestore(s), newRecovery(s))
 	return root
 }

@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,10 +15,12 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/cli/internal/remote"
+	"github.com/trainyard-dev/trainyard/internal/text"
 	"github.com/trainyard-dev/trainyard/internal/version"
 )
 
@@ -27,13 +32,20 @@ type session struct {
 	started bool
 }
 
-func (s *session) hub() (*remote.Cluster, error) { return s.connect(s.flags.ToRawKubeConfigLoader()) }
+func (s *session) hub() (*remote.Cluster, error) {
+	return s.connect(s.flags.ToRawKubeConfigLoader(), *s.flags.Context, *s.flags.ClusterName)
+}
 
-func (s *session) connect(loader clientcmd.ClientConfig) (*remote.Cluster, error) {
-	// With no kubeconfig at all, the loader would fall back on localhost:8080.
-	if file, err := loader.RawConfig(); err == nil && len(file.Clusters) == 0 && *s.flags.APIServer == "" {
-		if _, err := rest.InClusterConfig(); err != nil {
-			return nil, errors.New("found no kubeconfig; set KUBECONFIG or give --kubeconfig")
+func (s *session) connect(loader clientcmd.ClientConfig, contextName, clusterName string) (*remote.Cluster, error) {
+	// For a kubeconfig that leads nowhere, the loader would fall back on localhost:8080, or call all of it empty.
+	if file, err := loader.RawConfig(); err == nil && *s.flags.APIServer == "" {
+		if len(file.Clusters)+len(file.Contexts) > 0 {
+			err = missingFrom(file, contextName, clusterName)
+		} else if _, err = rest.InClusterConfig(); err != nil {
+			err = errors.New("found no kubeconfig; set KUBECONFIG or give --kubeconfig")
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	config, err := loader.ClientConfig()
@@ -45,6 +57,23 @@ func (s *session) connect(loader clientcmd.ClientConfig) (*remote.Cluster, error
 	config.UserAgent, config.QPS = "kubectl-trainyard/"+version.Version, -1
 	config.WarningHandler = rest.NewWarningWriter(s.ErrOut, rest.WarningWriterOptions{Deduplicate: true})
 	return remote.Connect(config)
+}
+
+// missingFrom names the context or cluster that a kubeconfig lacks.
+func missingFrom(file clientcmdapi.Config, contextName, clusterName string) error {
+	contextName, contexts := cmp.Or(contextName, file.CurrentContext), text.List(slices.Sorted(maps.Keys(file.Contexts)), 10)
+	switch chosen := file.Contexts[contextName]; {
+	case chosen != nil:
+		clusterName = cmp.Or(clusterName, chosen.Cluster)
+	case contextName != "":
+		return fmt.Errorf("the context %q does not exist; the kubeconfig has %s", contextName, contexts)
+	case clusterName == "":
+		return fmt.Errorf("the kubeconfig has no current context; name one of %s", contexts)
+	}
+	if file.Clusters[clusterName] == nil {
+		return fmt.Errorf("the cluster %q does not exist; the kubeconfig has %s", clusterName, text.List(slices.Sorted(maps.Keys(file.Clusters)), 10))
+	}
+	return nil
 }
 
 func (s *session) namespace() (string, error) {
@@ -138,7 +167,7 @@ func (w *workerFlags) connect(s *session) (*remote.Cluster, error) {
 	if rules.ExplicitPath = w.kubeconfig; w.kubeconfig == "" {
 		rules.ExplicitPath = *s.flags.KubeConfig
 	}
-	worker, err := s.connect(clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: w.context}))
+	worker, err := s.connect(clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: w.context}), w.context, "")
 	if err != nil {
 		return nil, fmt.Errorf("for the worker: %w", err)
 	}

@@ -17,3 +17,7 @@ for side in hub worker; do
 done
 cp "$work"/crds/trainyard.dev_{workerclusters,recoveries}.yaml charts/hub/files/crds
 cp "$work/crds/trainyard.dev_workerreports.yaml" charts/worker/files/crds
+# A TrainJob under another name: see internal/scheme.
+sed -e 's/^  name: trainjobs\.trainer\.kubeflow\.org$/  name: trainjobcopies.trainyard.dev/' -e 's/^  group: .*/  group: trainyard.dev/' \
+  -e '/^  names:$/,/^  scope:/{s/TrainJob/TrainJobCopy/;s/trainjobs$/trainjobcopies/;s/trainjob$/trainjobcopy/;}' \
+  "$work/crds/trainer.kubeflow.org_trainjobs.yaml" >charts/worker/files/trainjobcopies-crd.yaml

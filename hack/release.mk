@@ -15,7 +15,7 @@ dist: ## Build the charts, image archives, programs and checksums into dist/.
 	$(RELEASE) -arches '$(ARCHES)' -registry '$(REGISTRY)' -cli-oses '$(CLI_OSES)' dist
 
 .PHONY: e2e
-e2e: bin/fleet ## Install the packaged charts on three kind clusters and train. E2E_KEEP=1 keeps them; UPGRADE=1 starts from the last release.
+e2e: bin/fleet ## Install the packaged charts on four kind clusters and train. E2E_KEEP=1 keeps them; UPGRADE=1 starts from the last release.
 	rm -rf bin/e2e/dist
 	$(RELEASE) -arches "$$(go env GOARCH)" -cli-oses "$$(go env GOOS)" -out bin/e2e/dist dist
 	go test -c -tags e2e -ldflags '-s -w' -o bin/e2e/suite ./test/multicluster/e2e

@@ -3,32 +3,30 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	mcmanager "sigs.k8s.io/multicluster-runtime/pkg/manager"
 
-	"github.com/trainyard-dev/trainyard/api"
 	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/clusters"
 	"github.com/trainyard-dev/trainyard/hub/dispatch"
 	"github.com/trainyard-dev/trainyard/hub/internal/code"
+	"github.com/trainyard-dev/trainyard/hub/internal/dial"
 	"github.com/trainyard-dev/trainyard/hub/internal/gateway"
 	"github.com/trainyard-dev/trainyard/hub/internal/history"
+	"github.com/trainyard-dev/trainyard/hub/internal/multikueue"
 	"github.com/trainyard-dev/trainyard/hub/internal/recovery"
+	"github.com/trainyard-dev/trainyard/hub/internal/tunnels"
 	"github.com/trainyard-dev/trainyard/hub/placement"
 	"github.com/trainyard-dev/trainyard/internal/admission"
 	"github.com/trainyard-dev/trainyard/internal/operator"
 	"github.com/trainyard-dev/trainyard/internal/queueing"
 	"github.com/trainyard-dev/trainyard/internal/render"
-	"github.com/trainyard-dev/trainyard/internal/watch"
 )
 
 // Options are the hub's flags.
@@ -40,6 +38,11 @@ type Options struct {
 	FenceMargin   time.Duration
 	// Strategy and ReserveAfter are as placement.ParsePolicy reads them.
 	Strategy, ReserveAfter string
+	// ProviderFile lists the access plugins for the ClusterProfiles in ProfileNamespace. It may be empty.
+	ProviderFile, ProfileNamespace string
+	// MultiKueueDispatcher nominates clusters for MultiKueue, and all that a job allows after WidenAfter.
+	MultiKueueDispatcher bool
+	WidenAfter           time.Duration
 }
 
 // Run runs the hub until the context ends.
@@ -51,11 +54,13 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 	if err != nil {
 		return err
 	}
-	p, err := operator.NewProcess(ctx, config, &o.Options, map[client.Object]cache.ByObject{
-		&corev1.ConfigMap{}: {Label: watch.HasLabel(api.LabelSnapshot)},
-		// Helm's release Secrets are large, and are all that else this namespace holds.
-		&corev1.Secret{}: {Namespaces: map[string]cache.Config{o.Namespace: {}}, Field: fields.OneTermNotEqualSelector("type", "helm.sh/release.v1")},
-	}, logsv1.GroupVersion.Version+"."+logsv1.GroupVersion.Group)
+	var profiles dial.Profiles
+	if o.ProviderFile != "" {
+		if profiles, err = dial.ReadProfiles(cmp.Or(o.ProfileNamespace, o.Namespace), o.ProviderFile); err != nil {
+			return err
+		}
+	}
+	p, err := operator.NewProcess(ctx, config, &o.Options, caches(o.Namespace, profiles), logsv1.GroupVersion.Version+"."+logsv1.GroupVersion.Group)
 	if err != nil {
 		return err
 	}
@@ -63,10 +68,14 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 	if err != nil {
 		return err
 	}
-	admission.Setup(p, renderer, admission.Options{Hub: true, Namespace: o.Namespace, KueueUsername: o.KueueUsername, PriorityClasses: o.PriorityClasses})
+	admission.Setup(p, renderer, admission.Options{Hub: true, Namespace: o.Namespace, KueueUsername: o.KueueUsername, PriorityClasses: o.PriorityClasses, Nominates: o.MultiKueueDispatcher})
 	fleet, err := clusters.NewFleet(ctx, p, o.Namespace)
 	if err != nil {
 		return err
+	}
+	tunnelServer := &tunnels.Server{Client: p.GetClient(), Live: p.GetAPIReader(), Namespace: o.Namespace}
+	if fleet.Dialer.Profiles = profiles; o.LogsAddress != "0" {
+		fleet.Dialer.Tunnel = tunnelServer.Dial
 	}
 	mgr, err := mcmanager.WithMultiCluster(p.Manager, fleet)
 	if err != nil {
@@ -80,6 +89,9 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 	dispatcher := &dispatch.Controller{
 		Client: p.GetClient(), Live: p.GetAPIReader(), Renderer: renderer,
 		Fleet: fleet, Kueue: kueue, FenceMargin: o.FenceMargin, Policy: policy, HideOutput: o.HideOutput,
+	}
+	if o.MultiKueueDispatcher {
+		dispatcher.Nominator = &multikueue.Dispatcher{Client: p.GetClient(), Live: p.GetAPIReader(), Renderer: renderer, Kueue: kueue, WidenAfter: o.WidenAfter}
 	}
 	if p.Archive != nil {
 		recorder := &history.Recorder{Cache: p.GetCache(), Store: p.Archive}
@@ -97,8 +109,9 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 		metrics.Registry.Register(fleet),
 		p.Add(meter), metrics.Registry.Register(meter),
 		metrics.Registry.Register(dispatch.JobMetrics{Client: p.GetClient(), Elected: p.Elected()}),
+		tunnelServer.Setup(ctx, p.GetCache()),
 		gateway.Setup(p, gateway.Options{
-			BindAddress: o.LogsAddress, WithWebhooks: o.LogsAddress == o.WebhookAddress, Namespace: o.Namespace, GetCertificate: p.Certificates.Get,
+			BindAddress: o.LogsAddress, WithWebhooks: o.LogsAddress == o.WebhookAddress, Dialer: fleet.Dialer, Tunnels: tunnelServer, GetCertificate: p.Certificates.Get,
 			Archive: p.Archive, ReadOnly: !o.GatewayWrites, Pack: policy.Pack,
 		}),
 		(&code.Collector{Client: p.GetClient(), Live: p.GetAPIReader(), Archive: p.Archive}).Setup(p),

@@ -26,8 +26,11 @@ package hub
 // +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,verbs=list
 // +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,verbs=get;create;update,namespace=trainyard-system
 
-// Certificates.
-// +kubebuilder:rbac:groups="",resources=secrets,resourceNames=trainyard-hub-cert,verbs=update,namespace=trainyard-system
+// Renewed tokens and its certificate, and the accounts under which workers dial it.
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=update,namespace=trainyard-system
+// +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=list;watch,namespace=trainyard-system
+
+// The CA bundles of its webhooks and its API.
 // +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=mutatingwebhookconfigurations;validatingwebhookconfigurations,verbs=get;list;watch
 // +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=mutatingwebhookconfigurations;validatingwebhookconfigurations,resourceNames=trainyard-hub,verbs=update
 // +kubebuilder:rbac:groups=apiregistration.k8s.io,resources=apiservices,verbs=get;list;watch
@@ -41,3 +44,11 @@ package hub
 // +kubebuilder:rbac:roleName=trainyard-hub-gateway,groups=trainer.kubeflow.org,resources=trainjobs,verbs=update;patch;deletecollection
 // +kubebuilder:rbac:roleName=trainyard-hub-gateway,groups=authentication.k8s.io,resources=userextras/trainyard.dev/on-behalf-of,verbs=impersonate
 // +kubebuilder:rbac:roleName=trainyard-hub-gateway,groups="",resources=serviceaccounts,resourceNames=trainyard-hub,verbs=impersonate,namespace=trainyard-system
+
+// Nominating clusters for MultiKueue, which the chart grants only with multiKueue.dispatcher.
+// +kubebuilder:rbac:roleName=trainyard-hub-multikueue,groups=kueue.x-k8s.io,resources=admissionchecks;multikueueconfigs;multikueueclusters,verbs=list;watch
+// +kubebuilder:rbac:roleName=trainyard-hub-multikueue,groups=kueue.x-k8s.io,resources=workloads,verbs=get
+// +kubebuilder:rbac:roleName=trainyard-hub-multikueue,groups=kueue.x-k8s.io,resources=workloads/status,verbs=patch
+
+// Reading ClusterProfiles, which the chart grants only in clusterProfiles.namespace.
+// +kubebuilder:rbac:roleName=trainyard-hub-profiles,groups=multicluster.x-k8s.io,resources=clusterprofiles,verbs=list;watch

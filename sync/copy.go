@@ -39,6 +39,8 @@ type Target struct {
 	FenceAfter   time.Duration
 	StallTimeout time.Duration
 	HideOutput   bool
+	// BesideHub is true in the hub's own cluster, whose nodes the flavor from the hub's Kueue describes.
+	BesideHub bool
 }
 
 // CopyOf returns the job's copy, held.
@@ -56,7 +58,12 @@ func CopyOf(job *trainerv1.TrainJob, target Target) *trainerv1.TrainJob {
 	annotations[api.AnnotationJobUID] = string(job.UID)
 	annotations[api.AnnotationAttempt] = strconv.Itoa(int(target.Attempt))
 	annotations[api.AnnotationHold] = api.HoldDispatch
-	annotations[api.AnnotationHubPatches] = encodeSent(patches.UserPatches(job))
+	sent := patches.UserPatches(job)
+	if target.BesideHub {
+		sent = job.Spec.RuntimePatches
+		setOrDelete(annotations, api.AnnotationInheritedJobSet, string(lifecycle.ExecutionOf(job).JobSetUID))
+	}
+	annotations[api.AnnotationHubPatches] = encodeSent(sent)
 	setDuration(annotations, api.AnnotationFenceAfter, target.FenceAfter)
 	setDuration(annotations, api.AnnotationStallTimeout, target.StallTimeout)
 	if target.HideOutput {
@@ -69,7 +76,7 @@ func CopyOf(job *trainerv1.TrainJob, target Target) *trainerv1.TrainJob {
 			RuntimeRef:     upstream.RuntimeRef{Name: target.Runtime, Kind: new(trainerv1.TrainingRuntimeKind)},
 			Initializer:    job.Spec.Initializer,
 			Trainer:        job.Spec.Trainer,
-			RuntimePatches: patches.UserPatches(job),
+			RuntimePatches: sent,
 		}},
 	}
 	return jobCopy.DeepCopy()
@@ -88,7 +95,7 @@ func Follow(job, current *trainerv1.TrainJob, hold string, stallTimeout time.Dur
 	}
 	changed := !maps.Equal(next.Labels, current.Labels) || !maps.Equal(next.Annotations, current.Annotations)
 
-	if job.Spec.Unreadable+current.Spec.Unreadable == "" && followPatches(patches.UserPatches(job), &next) {
+	if job.Spec.Unreadable+current.Spec.Unreadable == "" && followPatches(job, &next) {
 		changed = true
 	}
 	return &next, changed

@@ -33,11 +33,16 @@ func encodeSent(list []upstream.RuntimePatch) string {
 
 // followPatches passes on what has changed in the job's patches since the hub last sent them, and
 // tells whether anything has. What the worker's webhooks added or changed stays.
-func followPatches(wanted []upstream.RuntimePatch, jobCopy *trainerv1.TrainJob) bool {
+func followPatches(job, jobCopy *trainerv1.TrainJob) bool {
 	var sent []sentPatch
 	if json.Unmarshal([]byte(jobCopy.Annotations[api.AnnotationHubPatches]), &sent) != nil {
 		// A hub from before this mark left no other patch but Kueue's.
 		sent = asSent(patches.UserPatches(jobCopy))
+	}
+	wanted := patches.UserPatches(job)
+	// Kueue's patch travels only within the hub's own cluster, and then from the start.
+	if slices.ContainsFunc(sent, func(s sentPatch) bool { return s.Manager == patches.KueueManager }) {
+		wanted = job.Spec.RuntimePatches
 	}
 	now, current := asSent(wanted), jobCopy.Spec.RuntimePatches
 	if slices.Equal(sent, now) {

@@ -27,6 +27,7 @@ func caches(namespace string) map[client.Object]cache.ByObject {
 		&corev1.Event{}:         {Field: fields.OneTermEqualSelector("type", corev1.EventTypeWarning)},
 		&batchv1.Job{}:          {Label: watch.HasLabel(jobset.JobSetUIDKey), Transform: watch.Trim(trimJob)},
 		&rbacv1.RoleBinding{}:   {Field: fields.OneTermEqualSelector("metadata.name", api.HubAccessName)},
+		&corev1.Secret{}:        {Namespaces: map[string]cache.Config{namespace: {}}, Field: fields.OneTermEqualSelector("metadata.name", api.TunnelSecretName)},
 		&coordinationv1.Lease{}: {Namespaces: map[string]cache.Config{namespace: {}}},
 	}
 }

@@ -8,6 +8,10 @@ package worker
 // +kubebuilder:rbac:groups=trainer.kubeflow.org,resources=trainingruntimes,verbs=get;list;watch;delete
 // +kubebuilder:rbac:groups=trainer.kubeflow.org,resources=clustertrainingruntimes,verbs=get;list;watch
 
+// Beside a hub, the same for its copies.
+// +kubebuilder:rbac:groups=trainyard.dev,resources=trainjobcopies,verbs=get;list;watch
+// +kubebuilder:rbac:groups=trainyard.dev,resources=trainjobcopies/status,verbs=update
+
 // What a job is built from, and what its pods need.
 // +kubebuilder:rbac:groups=jobset.x-k8s.io,resources=jobsets,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=batch,resources=jobs,verbs=list;watch;delete
@@ -46,18 +50,24 @@ package worker
 // +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=mutatingwebhookconfigurations;validatingwebhookconfigurations,verbs=get;list;watch
 // +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=mutatingwebhookconfigurations;validatingwebhookconfigurations,resourceNames=trainyard-worker,verbs=update
 
+// The tunnel: the worker's own credential for the hub, and the hub's first for the worker.
+// +kubebuilder:rbac:groups="",resources=secrets,resourceNames=trainyard-hub-link-tunnel,verbs=update,namespace=trainyard-system
+// +kubebuilder:rbac:groups="",resources=serviceaccounts/token,resourceNames=trainyard-hub-link,verbs=create,namespace=trainyard-system
+
 // Callers of the metrics and progress endpoints.
 // +kubebuilder:rbac:groups=authentication.k8s.io,resources=tokenreviews,verbs=create
 // +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
 
-// What the hub's credential may do anywhere on the worker: watch, and renew its Lease.
+// What the hub's credential may do anywhere on the worker: watch, and renew its Lease and itself.
 // +kubebuilder:rbac:roleName=trainyard-hub-link,groups=trainer.kubeflow.org,resources=trainjobs,verbs=get;list;watch
-// +kubebuilder:rbac:roleName=trainyard-hub-link,groups=trainyard.dev,resources=workerreports,verbs=get;list;watch
+// +kubebuilder:rbac:roleName=trainyard-hub-link,groups=trainyard.dev,resources=workerreports;trainjobcopies,verbs=get;list;watch
 // +kubebuilder:rbac:roleName=trainyard-hub-link,groups="",resources=namespaces,resourceNames=kube-system,verbs=get
 // +kubebuilder:rbac:roleName=trainyard-hub-link,groups=coordination.k8s.io,resources=leases,verbs=create;patch,namespace=trainyard-system
+// +kubebuilder:rbac:roleName=trainyard-hub-link,groups="",resources=serviceaccounts/token,resourceNames=trainyard-hub-link,verbs=create,namespace=trainyard-system
 
 // What the hub's credential may do in a namespace that is open to it.
 // +kubebuilder:rbac:roleName=trainyard-hub-access,groups=trainer.kubeflow.org,resources=trainjobs,verbs=create;patch;delete
+// +kubebuilder:rbac:roleName=trainyard-hub-access,groups=trainyard.dev,resources=trainjobcopies,verbs=create;patch;delete
 // +kubebuilder:rbac:roleName=trainyard-hub-access,groups=trainer.kubeflow.org,resources=trainingruntimes,verbs=get;create
 // +kubebuilder:rbac:roleName=trainyard-hub-access,groups="",resources=secrets;configmaps,verbs=get;create;update;delete
 // +kubebuilder:rbac:roleName=trainyard-hub-access,groups=jobset.x-k8s.io,resources=jobsets,verbs=get

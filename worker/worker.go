@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
 	"github.com/trainyard-dev/trainyard/api"
@@ -22,6 +23,7 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/render"
 	"github.com/trainyard-dev/trainyard/internal/watch"
 	"github.com/trainyard-dev/trainyard/worker/access"
+	"github.com/trainyard-dev/trainyard/worker/internal/agent"
 	"github.com/trainyard-dev/trainyard/worker/internal/archive"
 	"github.com/trainyard-dev/trainyard/worker/internal/shared"
 	"github.com/trainyard-dev/trainyard/worker/jobs"
@@ -70,7 +72,9 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 	if err != nil {
 		return err
 	}
-	admission.Setup(p, renderer, admission.Options{KueueUsername: o.KueueUsername, PriorityClasses: o.PriorityClasses})
+	if !o.BesideHub {
+		admission.Setup(p, renderer, admission.Options{KueueUsername: o.KueueUsername, PriorityClasses: o.PriorityClasses})
+	}
 	if o.ProgressAddress != "0" {
 		if renderer, err = setupProgress(ctx, p, o, reports); err != nil {
 			return err
@@ -79,11 +83,13 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 
 	jobController := &jobs.Controller{
 		Client: cached, Live: live, Renderer: renderer, JobSets: jobSets, Kueue: kueue,
-		Reports: reports, Namespace: o.Namespace, SDKStatus: o.SDKStatus, PackPods: o.PackPods, HideOutput: o.HideOutput,
+		Reports: reports, Namespace: o.Namespace, SDKStatus: o.SDKStatus, PackPods: o.PackPods, HideOutput: o.HideOutput, BesideHub: o.BesideHub,
 	}
+	tunnelAgent := &agent.Agent{Client: cached, Live: live, Namespace: o.Namespace, Clock: clock.RealClock{}}
 	publisher := &report.Publisher{
 		Client: cached, Live: live, JobSets: jobSets, Kueue: kueue.Optional,
 		Namespace: o.Namespace, Interval: o.HeartbeatInterval, NewNamespaceLabels: newNamespaceLabels, PacksPods: o.PackPods,
+		BesideHub: o.BesideHub, Tunnel: tunnelAgent.Status,
 		// Sooner than the probes, so that the hub learns the cause before a restart.
 		Check: func() error { return p.Check(p.HealthTimeout / 4) },
 	}
@@ -104,6 +110,7 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 		jobController.Setup(ctx, p),
 		publisher.Setup(ctx, p),
 		owners.Setup(ctx, p),
+		tunnelAgent.Setup(ctx, p),
 		(&access.Controller{Client: cached, Namespace: o.Namespace}).Setup(p),
 		p.Add(&runtimes.Collector{Client: cached, Retention: o.RuntimeRetention}),
 	); err != nil {

@@ -13,6 +13,9 @@ import (
 // GroupVersion is the API group and version of these kinds.
 var GroupVersion = schema.GroupVersion{Group: "trainyard.dev", Version: "v1alpha1"}
 
+// TrainJobCopyKind is a TrainJob under another name, for the copy of a job that runs in the hub's own cluster.
+const TrainJobCopyKind = "TrainJobCopy"
+
 // AddToScheme registers these kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &WorkerCluster{}, &WorkerClusterList{}, &WorkerReport{}, &WorkerReportList{}, &Recovery{}, &RecoveryList{})

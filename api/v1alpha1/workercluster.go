@@ -25,6 +25,7 @@ import (
 // +kubebuilder:printcolumn:name="Jobs",type=integer,JSONPath=`.status.jobs`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Version",type=string,priority=1,JSONPath=`.status.version`
+// +kubebuilder:printcolumn:name="Expiry",type=string,priority=1,JSONPath=`.status.credentialExpiry`
 // +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 // +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 63",message="metadata.name must be no more than 63 characters, as it is used as a label value"
 type WorkerCluster struct {
@@ -50,9 +51,22 @@ type WorkerClusterList struct {
 }
 
 // WorkerClusterSpec says how to reach a worker and which jobs it takes.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.kubeconfigSecretRef) != has(self.clusterProfileRef)",message="set one of kubeconfigSecretRef and clusterProfileRef"
+// +kubebuilder:validation:XValidation:rule="!self.?tunnel.orValue(false) || has(self.kubeconfigSecretRef)",message="a tunnel needs kubeconfigSecretRef; set it up with kubectl trainyard join --invite"
 type WorkerClusterSpec struct {
 	// kubeconfigSecretRef names a Secret in the hub's namespace that has the key "kubeconfig".
-	KubeconfigSecretRef SecretReference `json:"kubeconfigSecretRef"`
+	// +optional
+	KubeconfigSecretRef SecretReference `json:"kubeconfigSecretRef,omitzero"`
+
+	// clusterProfileRef takes the worker's address from a ClusterProfile instead, and the
+	// credential from one of the hub's access plugins.
+	// +optional
+	ClusterProfileRef ClusterProfileReference `json:"clusterProfileRef,omitzero"`
+
+	// tunnel has the hub reach the worker only through connections that the worker opens.
+	// +optional
+	Tunnel bool `json:"tunnel,omitempty"`
 
 	// namespaceSelector chooses the hub namespaces whose jobs may run here. The default is all.
 	// +optional
@@ -118,6 +132,14 @@ type SecretReference struct {
 	Name string `json:"name"`
 }
 
+// ClusterProfileReference names a ClusterProfile in the one namespace that the hub reads them from.
+type ClusterProfileReference struct {
+	// name is the ClusterProfile's name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+}
+
 // Scheduling says whether a cluster takes new jobs.
 type Scheduling string
 
@@ -132,7 +154,7 @@ const (
 // WorkerClusterStatus is what the hub knows of a worker. While the worker is not Ready, the
 // figures are the last ones known.
 type WorkerClusterStatus struct {
-	// conditions are Ready, KubeconfigAccepted and, while they apply, Avoided and Deleting.
+	// conditions are Ready, KubeconfigAccepted and, while they apply, Avoided, ArchiveFailing, CredentialExpiring and Deleting.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -145,6 +167,10 @@ type WorkerClusterStatus struct {
 	// kubeconfigVersion is the resourceVersion of the Secret whose kubeconfig is in use.
 	// +optional
 	KubeconfigVersion string `json:"kubeconfigVersion,omitempty"`
+
+	// credentialExpiry is when the first of the credentials between hub and worker expires, unless it is renewed.
+	// +optional
+	CredentialExpiry *metav1.Time `json:"credentialExpiry,omitempty"`
 
 	// version is the version of the worker's controller.
 	// +optional

@@ -38,6 +38,7 @@ const (
 // +kubebuilder:printcolumn:name="JobSet",type=boolean,JSONPath=`.status.jobSet`
 // +kubebuilder:printcolumn:name="Kueue",type=boolean,JSONPath=`.status.kueue`
 // +kubebuilder:printcolumn:name="Heartbeat",type=date,JSONPath=`.status.heartbeatTime`
+// +kubebuilder:printcolumn:name="Tunnel",type=string,JSONPath=`.status.tunnel.message`
 type WorkerReport struct {
 	metav1.TypeMeta `json:",inline"`
 	// +optional
@@ -70,6 +71,10 @@ type WorkerReportStatus struct {
 	// protocol is the version of the exchange with the hub.
 	Protocol int32 `json:"protocol"`
 
+	// archives is true if the worker uploads logs.
+	// +optional
+	Archives bool `json:"archives,omitempty"`
+
 	// archiveProblem says why the worker's uploads of logs are late, if they are.
 	// +optional
 	ArchiveProblem string `json:"archiveProblem,omitempty"`
@@ -93,7 +98,30 @@ type WorkerReportStatus struct {
 	// +optional
 	Stalled string `json:"stalled,omitempty"`
 
+	// besideHub is true if the worker runs in its hub's cluster, where copies are TrainJobCopies.
+	// +optional
+	BesideHub bool `json:"besideHub,omitempty"`
+
+	// tunnel is set once the worker has been given an invitation.
+	// +optional
+	Tunnel TunnelStatus `json:"tunnel,omitzero"`
+
 	Room `json:",inline"`
+}
+
+// TunnelStatus is the worker's side of its connections to the hub.
+type TunnelStatus struct {
+	// message says how many are open, or why none is.
+	// +optional
+	Message string `json:"message,omitempty"`
+
+	// credentialExpiry is when the worker's credential for the hub expires, unless it is renewed.
+	// +optional
+	CredentialExpiry metav1.Time `json:"credentialExpiry,omitzero"`
+
+	// renewalProblem says why that credential has not been renewed in time, if so.
+	// +optional
+	RenewalProblem string `json:"renewalProblem,omitempty"`
 }
 
 // Room is the part of a report that placement reads.

@@ -26,6 +26,21 @@ placement:
   # How long the first job in line waits before room is held for it, or never.
   reserveAfter: 4h
 
+multiKueue:
+  # Nominate clusters for MultiKueue. Set Kueue's multiKueue.dispatcherName to trainyard.dev/dispatcher too.
+  dispatcher: false
+  # How long a TrainJob waits for the one cluster that fits it before all that it allows are nominated.
+  widenAfter: 5m
+
+clusterProfiles:
+  # Access plugins, as {name, execConfig}, for WorkerClusters with a clusterProfileRef. Needs the ClusterProfile CRD.
+  providers: []
+  # The one namespace whose ClusterProfiles are read; by default the release's.
+  namespace: ""
+  # What brings the plugins into the hub's pods.
+  volumes: []
+  volumeMounts: []
+
 # Extra wait before a job with trainyard.dev/reschedule restarts away from a lost worker.
 fenceMargin: 1m
 

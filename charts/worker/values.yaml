@@ -1,3 +1,10 @@
+# Run in the hub's own cluster, whose chart then owns the CRDs, the webhooks and people's roles.
+besideHub: false
+
+tunnel:
+  # From kubectl trainyard join --invite: this cluster then dials the hub. Once used, it may be left out.
+  invitation: ""
+
 # Let the hub create a job's namespace if it is missing here.
 createNamespaces: false
 # The labels of such a namespace, beside trainyard.dev/hub-access=true. The hub can set no others.

@@ -24,5 +24,6 @@ func main() {
 	flag.DurationVar(&o.RuntimeRetention, "runtime-retention", time.Hour, "How long a runtime from the hub is kept after its last job has gone.")
 	flag.BoolVar(&o.PackPods, "pack-pods", true, "Have the small GPU pods of the hub's jobs prefer nodes that are partly used.")
 	flag.StringVar(&o.MaxJobBytes, "archive-max-job-bytes", "10Gi", "The most that is archived of the logs of one attempt of a job.")
+	flag.BoolVar(&o.BesideHub, "beside-hub", false, "Run in the hub's own cluster, and only the jobs that the hub places there.")
 	operator.Main(&o.Options, func(ctx context.Context, config *rest.Config) error { return worker.Run(ctx, config, o) })
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the e2e suite on three kind clusters. `make e2e` builds what it needs and calls this.
+# Runs the e2e suite on four kind clusters. `make e2e` builds what it needs and calls this.
 #
 #   e2e.sh SUITE [ARG...]     run the compiled suite, creating the clusters that are missing
 #   e2e.sh images             only prepare the node and job images
@@ -11,7 +11,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-CLUSTERS=(trainyard-hub trainyard-east trainyard-west)
+CLUSTERS=(trainyard-hub trainyard-east trainyard-west trainyard-solo)
 STOCK_NODE_IMAGE=kindest/node:v1.34.3
 export E2E_PYTORCH_IMAGE=localhost/trainyard-e2e/pytorch:dev E2E_BUSYBOX_IMAGE=localhost/trainyard-e2e/busybox:dev
 export E2E_MPI_IMAGE=localhost/trainyard-e2e/mpi:dev
@@ -67,7 +67,7 @@ apiVersion: kind.x-k8s.io/v1alpha4
 networking:
   disableDefaultCNI: $own_cni
 kubeadmConfigPatches:
-  # Three control planes may share two cores, where a missed renewal would restart these.
+  # Four control planes may share two cores, where a missed renewal would restart these.
   - |
     kind: ClusterConfiguration
     controllerManager: {extraArgs: {leader-elect: "false"}}

@@ -13,6 +13,7 @@ import (
 	"github.com/trainyard-dev/trainyard/api"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/internal/dial"
+	"github.com/trainyard-dev/trainyard/internal/credential"
 	"github.com/trainyard-dev/trainyard/internal/requeue"
 )
 
@@ -42,6 +43,8 @@ type connector struct {
 	connection        *Connection
 	heartbeats        heartbeats
 	renewing, probing bool
+	// nextToken is the earliest time to ask for one.
+	nextToken time.Time
 }
 
 func newConnector(ctx context.Context, fleet *Fleet, object *yardv1.WorkerCluster) *connector {
@@ -77,6 +80,7 @@ func (n *connector) run(ctx context.Context, aware multicluster.Aware) {
 					n.drop(ctx, n.connection.diagnose(err))
 				} else {
 					n.checkSilence(ctx)
+					n.renewToken(ctx)
 				}
 			}
 		}
@@ -96,7 +100,7 @@ func (n *connector) async(call func() (apply func())) {
 
 func (n *connector) source(ctx context.Context) dial.Source {
 	if m := n.fleet.Member(n.name); m != nil {
-		return dial.SourceOf(ctx, n.fleet.mgr.GetClient(), n.fleet.namespace, m.Object)
+		return n.fleet.Dialer.SourceOf(ctx, m.Object)
 	}
 	return dial.Source{}
 }
@@ -118,13 +122,14 @@ func (n *connector) followSecret(ctx context.Context) {
 
 // accept notes the kubeconfig in use. CLIs from before status.kubeconfigVersion read the message.
 func (m *Member) accept(from dial.Source) {
-	m.Kubeconfig = Finding{api.ReasonConnected, fmt.Sprintf("using version %s of Secret %s", from.Version, from.Secret.Name)}
+	m.Kubeconfig = Finding{api.ReasonConnected, fmt.Sprintf("using version %s of %s %s", from.Version, from.Kind(), from.Object.Name)}
 	m.kubeconfigVersion = from.Version
 }
 
 // dialIfDue leaves a working connection in use until its replacement works too.
 func (n *connector) dialIfDue(ctx context.Context, aware multicluster.Aware) {
-	if n.cancelDial != nil || n.connection != nil && n.using == n.wanted || n.fleet.clock.Now().Before(n.nextDial) {
+	now := n.fleet.clock.Now()
+	if n.cancelDial != nil || n.connection != nil && n.using == n.wanted && !n.pluginDue(now) || now.Before(n.nextDial) {
 		return
 	}
 	from := n.wanted
@@ -156,12 +161,15 @@ func (n *connector) useConnection(ctx context.Context, aware multicluster.Aware,
 		return err
 	}
 	n.fleet.update(n, func(m *Member) {
-		m.Connection = c
+		m.Connection, m.credential = c, credentialState{expires: c.endpoint.Token.Expires}
 		m.accept(from)
 	})
 	n.disconnect()
 	n.connection, n.using, n.redial = c, from, 0
 	now := n.fleet.clock.Now()
+	if c.endpoint.Outdated(now) {
+		n.nextToken = now.Add(credential.RenewalPause)
+	}
 	n.heartbeats, n.renewing, n.probing = heartbeats{renewed: now}.after(c.firstReport, now), false, false
 	log.FromContext(ctx).Info("Connected to the worker")
 	return nil
@@ -169,12 +177,18 @@ func (n *connector) useConnection(ctx context.Context, aware multicluster.Aware,
 
 func (n *connector) dialFailed(ctx context.Context, finding Finding) {
 	n.redial = min(max(2*n.redial, firstRedial), longestRedial)
+	if n.wanted.Tunnelled() && finding.Reason == api.ReasonUnreachable {
+		// The dial itself has waited for a tunnel, and the next may come at any moment.
+		n.redial = firstRedial
+	}
 	n.nextDial = n.fleet.clock.Now().Add(wait.Jitter(n.redial, 0.2))
 	if n.connection == nil {
 		n.setHealth(ctx, finding)
 	}
 	n.fleet.update(n, func(m *Member) {
 		switch {
+		case n.connection != nil && n.using == n.wanted:
+			m.credential.problem = finding.Message
 		case n.connection != nil:
 			m.Kubeconfig = Finding{finding.Reason, "still using the earlier kubeconfig, as the new one does not work: " + finding.Message}
 		case n.using != n.wanted || finding.Reason == api.ReasonUnauthorized:

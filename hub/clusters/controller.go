@@ -148,7 +148,7 @@ func (c *Controller) liveCopies(ctx context.Context, m *Member) ([]metav1.Partia
 	}
 	defer m.Connection.Leave()
 	var copies metav1.PartialObjectMetadataList
-	copies.SetGroupVersionKind(trainerv1.GroupVersion.WithKind(trainerv1.TrainJobKind + "List"))
+	copies.SetGroupVersionKind(m.Connection.endpoint.Copies.GroupVersionKind)
 	err := m.Connection.Client.List(ctx, &copies, client.MatchingLabels{api.LabelHub: string(c.Fleet.Hub)})
 	return copies.Items, err
 }

@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -30,9 +29,10 @@ import (
 type Fleet struct {
 	// Hub is this hub's identity.
 	Hub types.UID
+	// Dialer may be given more ways to a worker before the manager starts.
+	Dialer *dial.Dialer
 
 	mgr       manager.Manager
-	namespace string
 	clock     clock.WithTicker
 	indexes   indexes
 	listeners []func(before, after *Member)
@@ -54,7 +54,8 @@ func NewFleet(ctx context.Context, mgr manager.Manager, namespace string) (*Flee
 	if err != nil {
 		return nil, fmt.Errorf("reading the hub's identity: %w", err)
 	}
-	f := &Fleet{Hub: hub, mgr: mgr, namespace: namespace, clock: clock.RealClock{}, loaded: make(chan struct{}), renewals: map[types.UID]time.Time{}}
+	f := &Fleet{Hub: hub, mgr: mgr, clock: clock.RealClock{}, loaded: make(chan struct{}), renewals: map[types.UID]time.Time{}}
+	f.Dialer = &dial.Dialer{Hub: hub, Cached: mgr.GetClient(), Namespace: namespace}
 	f.members.Store(new([]*Member))
 	return f, nil
 }
@@ -124,7 +125,7 @@ func (f *Fleet) Start(ctx context.Context, aware multicluster.Aware) error {
 	f.contacts.Unlock()
 
 	changed := requeue.NewSignal()
-	for _, kind := range []client.Object{&yardv1.WorkerCluster{}, &corev1.Secret{}} {
+	for _, kind := range append(f.Dialer.SourceKinds(), &yardv1.WorkerCluster{}) {
 		if err := watch.OnChange(ctx, f.mgr.GetCache(), kind, func(client.Object) { changed.Raise() }); err != nil {
 			return err
 		}

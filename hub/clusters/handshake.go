@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -26,7 +27,7 @@ func (n *connector) connect(ctx context.Context, from dial.Source) (c *Connectio
 	if m == nil {
 		return c, context.Canceled
 	}
-	c.endpoint, err = dial.Open(ctx, from, m.Identity, func(next http.RoundTripper) http.RoundTripper { return countingTransport{n.name, next} })
+	c.endpoint, err = n.fleet.Dialer.Open(ctx, from, m.Identity, func(next http.RoundTripper) http.RoundTripper { return countingTransport{n.name, next} })
 	if c.Client = c.endpoint.Client; err == nil {
 		err = n.handshake(ctx, c)
 	}
@@ -37,11 +38,14 @@ func (n *connector) connect(ctx context.Context, from dial.Source) (c *Connectio
 }
 
 func (n *connector) handshake(ctx context.Context, c *Connection) (err error) {
-	if c.endpoint.Identity == n.fleet.Hub {
-		return &dial.Error{Reason: api.ReasonWorkerNotInstalled, Message: "the kubeconfig leads to the hub itself, which cannot be its own worker"}
-	}
-	if c.firstReport, err = c.liveReport(ctx); err != nil {
+	c.firstReport, err = c.liveReport(ctx)
+	switch own, beside := c.endpoint.Identity == n.fleet.Hub, err == nil && c.firstReport.BesideHub; {
+	case own && !beside && (err == nil || apierrors.IsNotFound(err)):
+		return &dial.Error{Reason: api.ReasonWorkerNotInstalled, Message: "the kubeconfig leads to the hub itself; to run jobs there, install the worker chart with besideHub=true"}
+	case err != nil:
 		return err
+	case beside && !own:
+		return &dial.Error{Reason: api.ReasonWorkerNotInstalled, Message: "the worker has besideHub=true, and so serves only the hub in its own cluster"}
 	}
 	if err := checkProtocol(c.firstReport); err != nil {
 		return err

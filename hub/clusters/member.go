@@ -32,6 +32,7 @@ type Member struct {
 	Kubeconfig Finding
 	// kubeconfigVersion is that of the Secret last accepted, or empty.
 	kubeconfigVersion string
+	credential        credentialState
 }
 
 // Finding is the reason and message of a condition, which is true if the reason is Connected.

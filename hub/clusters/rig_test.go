@@ -1,6 +1,7 @@
 package clusters
 
 import (
+	"cmp"
 	"context"
 	"encoding/pem"
 	"errors"
@@ -33,8 +34,11 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/hub/internal/dial"
 	"github.com/trainyard-dev/trainyard/internal/auth"
+	"github.com/trainyard-dev/trainyard/internal/credential"
 	"github.com/trainyard-dev/trainyard/test/apiserver"
+	"sigs.k8s.io/cluster-inventory-api/pkg/access"
 )
 
 var server *apiserver.Server
@@ -62,7 +66,7 @@ type engageAll struct{}
 
 func (engageAll) Engage(context.Context, multicluster.ClusterName, cluster.Cluster) error { return nil }
 
-func newRig(t *testing.T) *rig {
+func newRig(t *testing.T, providers ...access.Provider) *rig {
 	r := &rig{WithT: apiserver.Expectations(t), t: t, ns: server.Namespace(t, "").Name, clock: testingclock.NewFakeClock(time.Now())}
 	r.report = yardv1.WorkerReportStatus{Protocol: yardv1.Protocol, JobSet: true, LeaseNamespace: r.ns, HeartbeatInterval: metav1.Duration{Duration: 10 * time.Second}}
 	r.startProxy()
@@ -79,7 +83,7 @@ func newRig(t *testing.T) *rig {
 		if r.fleet, err = NewFleet(ctx, mgr, r.ns); err != nil {
 			return err
 		}
-		r.fleet.clock = r.clock
+		r.fleet.clock, r.fleet.Dialer.Profiles = r.clock, dial.Profiles{Namespace: r.ns, Providers: providers}
 		return errors.Join(
 			(&Controller{Client: mgr.GetClient(), Fleet: r.fleet}).Setup(ctx, mgr),
 			mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return r.fleet.Start(ctx, engageAll{}) })),
@@ -110,6 +114,8 @@ func (r *rig) startProxy() {
 			return
 		}
 		identity, _, _ := strings.Cut(token, ".")
+		// A real token leads to its own namespace.
+		identity = cmp.Or(credential.Read(token).Account.Namespace, identity)
 		request.URL.Path = strings.Replace(request.URL.Path, metav1.NamespaceSystem, identity, 1)
 		if strings.HasSuffix(request.URL.Path, "/workerreports") && request.URL.Query().Has("watch") {
 			w = stallingWriter{w, &r.stalled}

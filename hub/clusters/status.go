@@ -28,6 +28,7 @@ func setStatus(object *yardv1.WorkerCluster, m *Member) {
 	status.KubeconfigVersion = cmp.Or(m.kubeconfigVersion, status.KubeconfigVersion)
 	setCondition(object, api.ConditionReady, m.Health.status(), m.Health)
 	setCondition(object, api.ConditionKubeconfigAccepted, m.Kubeconfig.status(), m.Kubeconfig)
+	setExpiry(object, m)
 	if m.Report != nil {
 		status.Version = m.Report.Version
 		status.Capacity, status.Free = totals(&m.Report.Room)

@@ -64,8 +64,7 @@ func withStatus(job *trainerv1.TrainJob, status trainerv1.TrainJobStatus) *train
 
 // onWorker makes calls to a worker, once this reconcile has a slot there.
 func (c *Controller) onWorker(s *scope, cluster string, call func(*clusters.Member) error) error {
-	// The protocol names only clusters that were reachable when they were observed.
-	m := s.members[slices.IndexFunc(s.members, func(m *clusters.Member) bool { return m.Name() == cluster })]
+	m := s.member(cluster)
 	if !slices.Contains(s.slots, m.Connection) {
 		if m.Connection.Enter(s.key, c.wake) != nil {
 			return protocol.ErrBusy
@@ -76,6 +75,11 @@ func (c *Controller) onWorker(s *scope, cluster string, call func(*clusters.Memb
 		return redactedError{err, m.Connection.Redact(err.Error())}
 	}
 	return nil
+}
+
+// member needs a cluster that the protocol has named, which was reachable when it was observed.
+func (s *scope) member(cluster string) *clusters.Member {
+	return s.members[slices.IndexFunc(s.members, func(m *clusters.Member) bool { return m.Name() == cluster })]
 }
 
 func (s *scope) leaveSlots() {

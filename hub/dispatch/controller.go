@@ -20,6 +20,7 @@ import (
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/clusters"
+	"github.com/trainyard-dev/trainyard/hub/internal/multikueue"
 	"github.com/trainyard-dev/trainyard/hub/internal/protocol"
 	"github.com/trainyard-dev/trainyard/hub/internal/queue"
 	"github.com/trainyard-dev/trainyard/hub/placement"
@@ -45,6 +46,8 @@ type Controller struct {
 	Policy      placement.Policy
 	// HideOutput keeps what containers write out of every job's status.
 	HideOutput bool
+	// Nominator, if set, shares the scheduler, for the jobs that MultiKueue dispatches.
+	Nominator *multikueue.Dispatcher
 	// Recorded, if set, tells whether the history has a finished job, which its TTL waits a little for.
 	Recorded func(*trainerv1.TrainJob) bool
 
@@ -130,7 +133,11 @@ func (c *Controller) Check(limit time.Duration) error {
 	return errors.Join(c.watches.Check(limit), c.watchdog.Check(c.clock.Now(), limit, func() bool { return c.waker.Wake(mcreconcile.Request{}) }))
 }
 
-func (c *Controller) wake(job client.ObjectKey) { c.waker.Wake(requestFor(job)) }
+func (c *Controller) wake(job client.ObjectKey) {
+	if !c.Nominator.Wake(job) {
+		c.waker.Wake(requestFor(job))
+	}
+}
 
 // requestFor names no cluster, so that one job has one key whichever cluster an event came from.
 func requestFor(job client.ObjectKey) mcreconcile.Request {

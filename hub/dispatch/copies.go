@@ -39,7 +39,7 @@ func (c *Controller) createCopy(ctx context.Context, s *scope, m *clusters.Membe
 	}
 	created := jobsync.CopyOf(job, jobsync.Target{
 		Hub: in.Info.Hub, Attempt: step.Attempt, Runtime: runtime.Name, FenceAfter: step.FenceAfter, HideOutput: c.HideOutput,
-		Kueue: m.Report.Kueue, DefaultQueue: m.Object.Spec.DefaultQueue, StallTimeout: in.Info.Settings.StallTimeout,
+		BesideHub: m.Report.BesideHub, Kueue: m.Report.Kueue, DefaultQueue: m.Object.Spec.DefaultQueue, StallTimeout: in.Info.Settings.StallTimeout,
 	})
 	if owners := sharedOwnersOf(s.needs.References); m.Report.SharedOwners && owners != "" {
 		created.Annotations[api.AnnotationSharedOwners] = owners
@@ -95,7 +95,7 @@ func readLive(ctx context.Context, m *clusters.Member, key client.ObjectKey, cop
 	}
 
 	err := getSafely(ctx, worker, key, set)
-	if state.Remains = err == nil && madeFor(set, copyUID); state.Remains {
+	if state.Remains = err == nil && jobsets.MadeFor(set) == copyUID; state.Remains {
 		if state.Result = jobsets.Result(set); state.Result.Final() && live != nil {
 			live.Status.JobsStatus = jobsets.JobsStatus(set)
 		}
@@ -126,12 +126,4 @@ func getSafely(ctx context.Context, worker client.Reader, key client.ObjectKey, 
 	}
 	delete(raw.Object, "spec")
 	return runtime.DefaultUnstructuredConverter.FromUnstructured(raw.Object, set)
-}
-
-// madeFor tells whether a JobSet is, or until it was orphaned was, this copy's.
-func madeFor(set *jobset.JobSet, copyUID types.UID) bool {
-	if owner := metav1.GetControllerOfNoCopy(set); owner != nil {
-		return owner.UID == copyUID
-	}
-	return set.Annotations[api.AnnotationMadeFor] == string(copyUID)
 }

@@ -44,6 +44,11 @@ func (c *Controller) Setup(ctx context.Context, mgr mcmanager.Manager) (err erro
 	c.Fleet.OnChange(c.queue.SetWorker)
 	c.Fleet.OnChange(func(before, after *clusters.Member) { c.wakeJobsOn(ctx, before, after) })
 
+	if c.Nominator != nil {
+		if err := c.Nominator.Setup(local, c.queue, c.status); err != nil {
+			return err
+		}
+	}
 	return errors.Join(
 		snapshot.WakeJobs(ctx, local, c.wake),
 		c.watchPropagated(ctx, local),

@@ -92,7 +92,8 @@ func (c *Controller) supply(ctx context.Context, s *scope, job *trainerv1.TrainJ
 			return err
 		})
 	}
-	if err != nil || !step.Objects {
+	// In the hub's own cluster the pods use the originals.
+	if err != nil || !step.Objects || s.member(step.Copy.Cluster).Identity == c.Fleet.Hub {
 		return wrote, err
 	}
 	sources, versions, err := c.toPropagate(ctx, s, step.Copy.TrainJob)

@@ -31,26 +31,7 @@ var lineNumber = regexp.MustCompile(`yaml: (line \d+):`)
 // Parse checks a kubeconfig and returns the configuration of its current or only context.
 // It makes no connection.
 func Parse(data []byte) (*rest.Config, error) {
-	if len(data) > MaxSize {
-		return nil, fmt.Errorf("it is larger than %d KiB; keep one context with kubectl config view --minify --flatten", MaxSize>>10)
-	}
-	// PowerShell saves UTF-16, and Notepad starts UTF-8 with a byte order mark.
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil || len(bytes.TrimSpace(data)) == 0 {
-		return nil, errors.New("it is empty or not text")
-	}
-	file, err := clientcmd.Load(data)
-	if err != nil {
-		// The parser's own message may quote a credential.
-		if where := lineNumber.FindStringSubmatch(err.Error()); where != nil {
-			return nil, fmt.Errorf("it is not valid YAML near %s", where[1])
-		}
-		if strings.Contains(err.Error(), "illegal base64") {
-			return nil, errors.New("its certificate-authority-data, client-certificate-data or client-key-data is not valid base64; copy each whole, on one line")
-		}
-		return nil, errors.New("it is not a kubeconfig in YAML or JSON; check it with kubectl config view")
-	}
-	cluster, user, err := choose(file)
+	cluster, user, err := read(data)
 	if err != nil {
 		return nil, err
 	}
@@ -58,13 +39,7 @@ func Parse(data []byte) (*rest.Config, error) {
 		return nil, errors.New(strings.ReplaceAll(err.Error(), "\n", "; "))
 	}
 
-	minimal := clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{"worker": cluster},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"hub": user},
-		Contexts:       map[string]*clientcmdapi.Context{"link": {Cluster: "worker", AuthInfo: "hub"}},
-		CurrentContext: "link",
-	}
-	config, err := clientcmd.NewDefaultClientConfig(minimal, &clientcmd.ConfigOverrides{}).ClientConfig()
+	config, err := clientcmd.NewDefaultClientConfig(minimal(cluster, user), &clientcmd.ConfigOverrides{}).ClientConfig()
 	if err != nil {
 		return nil, errors.New("its settings contradict each other; check it with kubectl --kubeconfig")
 	}
@@ -73,6 +48,29 @@ func Parse(data []byte) (*rest.Config, error) {
 	}
 	config.UserAgent, config.QPS = "trainyard-hub/"+version.Version, -1
 	return config, nil
+}
+
+func read(data []byte) (*clientcmdapi.Cluster, *clientcmdapi.AuthInfo, error) {
+	if len(data) > MaxSize {
+		return nil, nil, fmt.Errorf("it is larger than %d KiB; keep one context with kubectl config view --minify --flatten", MaxSize>>10)
+	}
+	// PowerShell saves UTF-16, and Notepad starts UTF-8 with a byte order mark.
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil || len(bytes.TrimSpace(data)) == 0 {
+		return nil, nil, errors.New("it is empty or not text")
+	}
+	file, err := clientcmd.Load(data)
+	if err != nil {
+		// The parser's own message may quote a credential.
+		if where := lineNumber.FindStringSubmatch(err.Error()); where != nil {
+			return nil, nil, fmt.Errorf("it is not valid YAML near %s", where[1])
+		}
+		if strings.Contains(err.Error(), "illegal base64") {
+			return nil, nil, errors.New("its certificate-authority-data, client-certificate-data or client-key-data is not valid base64; copy each whole, on one line")
+		}
+		return nil, nil, errors.New("it is not a kubeconfig in YAML or JSON; check it with kubectl config view")
+	}
+	return choose(file)
 }
 
 func choose(file *clientcmdapi.Config) (*clientcmdapi.Cluster, *clientcmdapi.AuthInfo, error) {

@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/trainyard-dev/trainyard/hub/internal/dial"
 	"github.com/trainyard-dev/trainyard/hub/internal/gateway"
 )
 
@@ -26,6 +27,7 @@ type Options struct {
 // TrainJobs, WorkerClusters and the Secrets of options.Namespace. It serves no archive, and no writes.
 func Setup(mgr manager.Manager, options Options) error {
 	return gateway.Setup(mgr, gateway.Options{
-		BindAddress: options.BindAddress, WithWebhooks: options.WithWebhooks, Namespace: options.Namespace, GetCertificate: options.GetCertificate, ReadOnly: true,
+		BindAddress: options.BindAddress, WithWebhooks: options.WithWebhooks, GetCertificate: options.GetCertificate, ReadOnly: true,
+		Dialer: &dial.Dialer{Cached: mgr.GetCache(), Namespace: options.Namespace},
 	})
 }

@@ -26,6 +26,8 @@ type Options struct {
 	Namespace string
 	// KueueUsername is the identity whose updates lose the fields that Kueue does not know.
 	KueueUsername string
+	// Nominates is true on a hub that chooses clusters for MultiKueue.
+	Nominates bool
 	// PriorityClasses are those that anyone may name for a job, separated by commas.
 	PriorityClasses string
 }
@@ -35,7 +37,7 @@ func Setup(mgr manager.Manager, renderer *render.Renderer, options Options) {
 	scheme, server, rules := mgr.GetScheme(), mgr.GetWebhookServer(), auth.New(mgr.GetClient(), 10*time.Second)
 	server.Register("/mutate-trainjob", options.asTheRealUser(&jobDefaulter{kueueUsername: options.KueueUsername, hub: options.Hub, rules: rules}))
 	server.Register("/validate-trainjob", options.asTheRealUser(admission.WithValidator[*trainerv1.TrainJob](scheme, &jobValidator{
-		hub: options.Hub, renderer: renderer, cached: mgr.GetClient(), live: mgr.GetAPIReader(),
+		hub: options.Hub, nominates: options.Nominates, renderer: renderer, cached: mgr.GetClient(), live: mgr.GetAPIReader(),
 		rules: rules, priorityClasses: strings.Fields(strings.ReplaceAll(options.PriorityClasses, ",", " ")),
 		snapshots: snapshot.Store{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
 	}).Handler))

@@ -12,7 +12,7 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/settings"
 )
 
-var marks = []string{api.AnnotationJobUID, api.AnnotationAttempt, api.AnnotationHold, api.AnnotationFenceAfter, api.AnnotationSharedOwners, api.AnnotationHubPatches, api.AnnotationHideOutput}
+var marks = []string{api.AnnotationJobUID, api.AnnotationAttempt, api.AnnotationHold, api.AnnotationFenceAfter, api.AnnotationSharedOwners, api.AnnotationHubPatches, api.AnnotationHideOutput, api.AnnotationInheritedJobSet}
 
 func isSetting(key string) bool { return slices.Contains(settings.Keys, key) }
 

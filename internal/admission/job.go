@@ -24,6 +24,7 @@ import (
 var runtimeRefPath = field.NewPath("spec", "runtimeRef")
 
 type jobValidator struct {
+	nominates       bool
 	hub             bool
 	renderer        *render.Renderer
 	cached          client.Reader

@@ -53,15 +53,18 @@ func (v *jobValidator) warnOfMissingRuntime(ctx context.Context, job *trainerv1.
 
 func (v *jobValidator) warnOfIdleAnnotations(job *trainerv1.TrainJob, annotations map[string]string) (warnings []string) {
 	var why string
+	idle := []string{api.AnnotationClusterSelector, api.AnnotationClusterPreference, api.AnnotationReschedule, api.AnnotationMove}
 	switch role := lifecycle.RoleOf(job); {
 	case role == lifecycle.RoleMultiKueue:
-		why = "MultiKueue dispatches this job"
+		if why = "MultiKueue dispatches this job"; v.nominates {
+			idle = []string{api.AnnotationReschedule, api.AnnotationMove}
+		}
 	case role == lifecycle.RoleOwn && !v.hub:
 		why = "this cluster is a worker, and runs the job itself"
 	default:
 		return nil
 	}
-	for _, key := range []string{api.AnnotationClusterSelector, api.AnnotationClusterPreference, api.AnnotationReschedule, api.AnnotationMove} {
+	for _, key := range idle {
 		if _, set := annotations[key]; set {
 			warnings = append(warnings, fmt.Sprintf("the annotation %s has no effect: %s", key, why))
 		}

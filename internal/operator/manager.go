@@ -75,10 +75,13 @@ func NewProcess(ctx context.Context, config *rest.Config, o *Options, cached map
 	if err != nil {
 		return nil, fmt.Errorf("starting the manager; is the chart installed, with its CRDs? %w", err)
 	}
-	if err := checkSoleController(ctx, mgr.GetAPIReader(), o.Name, o.Namespace, time.Now()); err != nil {
-		return nil, err
+	// A worker beside the hub touches no TrainJob, and so has no rival.
+	if !o.BesideHub {
+		if err := checkSoleController(ctx, mgr.GetAPIReader(), o.Name, o.Namespace, time.Now()); err != nil {
+			return nil, err
+		}
 	}
-	source := serving.Source{Dir: o.CertDir, Managed: o.ManageCerts, Service: client.ObjectKey{Namespace: o.Namespace, Name: o.Name}, APIServices: apiServices}
+	source := serving.Source{Dir: o.CertDir, Managed: o.ManageCerts, Service: client.ObjectKey{Namespace: o.Namespace, Name: o.Name}, APIServices: apiServices, NoWebhooks: o.BesideHub}
 	if err := certificates.Setup(mgr, source); err != nil {
 		return nil, err
 	}
@@ -111,15 +114,20 @@ func (o *Options) managerOptions(certificates *serving.Certificates, cached map[
 	if o.MetricsSecure {
 		metrics.SecureServing, metrics.TLSOpts, metrics.FilterProvider = true, tlsOptions, guardMetrics
 	}
+	kinds, lease := scheme.New(), o.Name
+	if o.BesideHub {
+		// Under another name, as the hub takes the worker's own Lease for a rival's.
+		kinds, lease = scheme.BesideHub(), o.Name+"-beside-hub"
+	}
 	return manager.Options{
-		Scheme:                        scheme.New(),
+		Scheme:                        kinds,
 		Cache:                         cache.Options{ByObject: cached, DefaultTransform: cache.TransformStripManagedFields()},
 		Metrics:                       metrics,
 		WebhookServer:                 webhook.NewServer(webhook.Options{Host: host, Port: port, TLSOpts: webhookTLS}),
 		HealthProbeBindAddress:        o.HealthAddress,
 		PprofBindAddress:              o.PprofAddress,
 		LeaderElection:                o.LeaderElect,
-		LeaderElectionID:              o.Name,
+		LeaderElectionID:              lease,
 		LeaderElectionNamespace:       o.Namespace,
 		LeaderElectionReleaseOnCancel: true,
 		LeaseDuration:                 &o.LeaseDuration,

@@ -43,6 +43,8 @@ type Options struct {
 	PriorityClasses string
 	// HideOutput keeps what containers write out of the status of jobs.
 	HideOutput bool
+	// BesideHub is true of a worker in the hub's own cluster.
+	BesideHub bool
 
 	archive      objectstore.Options
 	logLevel     zapcore.Level

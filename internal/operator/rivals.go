@@ -19,6 +19,7 @@ import (
 const (
 	trainerLease    = "trainer.kubeflow.org"
 	trainerWebhooks = "validator.trainer.kubeflow.org"
+	besideHubAdvice = "to have both here, set besideHub=true in the worker's chart"
 	oneController   = "a cluster can have only one TrainJob controller, or jobs would run twice"
 )
 
@@ -34,7 +35,7 @@ func checkInstall(ctx context.Context, config *rest.Config, o *Options) error {
 	}
 	switch err := live.Get(ctx, client.ObjectKey{Name: other}, &admissionregistrationv1.ValidatingWebhookConfiguration{}); {
 	case err == nil:
-		return fmt.Errorf("refusing to install: this cluster has %s, and %s; use another cluster", other, oneController)
+		return fmt.Errorf("refusing to install: this cluster has %s, and %s; %s", other, oneController, besideHubAdvice)
 	case !apierrors.IsNotFound(err):
 		return fmt.Errorf("looking for other TrainJob controllers: %w", err)
 	}
@@ -45,8 +46,8 @@ func checkInstall(ctx context.Context, config *rest.Config, o *Options) error {
 func checkSoleController(ctx context.Context, live client.Reader, own, namespace string, now time.Time) error {
 	for _, rival := range []struct{ lease, name, advice string }{
 		{trainerLease, "Kubeflow Trainer's controller", "follow docs/migration.md to replace it"},
-		{api.HubName, "Trainyard's hub", "install the worker in another cluster"},
-		{api.WorkerName, "Trainyard's worker", "install the hub in another cluster"},
+		{api.HubName, "Trainyard's hub", besideHubAdvice},
+		{api.WorkerName, "Trainyard's worker", besideHubAdvice},
 	} {
 		if rival.lease == own {
 			continue

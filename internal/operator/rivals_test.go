@@ -28,7 +28,7 @@ func TestOnlyALiveRivalStopsAController(t *testing.T) {
 		want   OmegaMatcher
 	}{
 		"its own Lease":      {lease(api.HubName, "me", 0), Succeed()},
-		"a worker":           {lease(api.WorkerName, "it", 14*time.Second), MatchError(ContainSubstring("install the hub in another cluster"))},
+		"a worker":           {lease(api.WorkerName, "it", 14*time.Second), MatchError(ContainSubstring("besideHub=true"))},
 		"one that has died":  {lease(api.WorkerName, "it", 15*time.Second), Succeed()},
 		"one that has left":  {lease(api.WorkerName, "", 0), Succeed()},
 		"a tenant's Lease":   {tenants, Succeed()},

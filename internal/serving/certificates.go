@@ -58,6 +58,7 @@ type Source struct {
 	Managed     bool
 	Service     client.ObjectKey
 	APIServices []string
+	NoWebhooks  bool
 }
 
 // Setup has every replica load the certificate.
@@ -121,7 +122,10 @@ func readDir(dir string) (map[string][]byte, error) {
 
 func addRotator(mgr manager.Manager, from Source, secret client.ObjectKey) error {
 	name := from.Service.Name
-	targets := []rotator.WebhookInfo{{Name: name, Type: rotator.Validating}, {Name: name, Type: rotator.Mutating}}
+	var targets []rotator.WebhookInfo
+	if !from.NoWebhooks {
+		targets = []rotator.WebhookInfo{{Name: name, Type: rotator.Validating}, {Name: name, Type: rotator.Mutating}}
+	}
 	for _, service := range from.APIServices {
 		targets = append(targets, rotator.WebhookInfo{Name: service, Type: rotator.APIService})
 	}

@@ -103,7 +103,12 @@ var _ = Describe("A release of the hub", Ordered, func() {
 	})
 
 	It("keeps a worker out of its cluster", func() {
-		Expect(hub.helm("install", "worker", chart("worker"))).Error().To(MatchError(ContainSubstring("A hub cannot be its own worker")))
+		Expect(hub.helm("install", "worker", chart("worker"))).Error().To(MatchError(ContainSubstring("set besideHub=true")))
+	})
+
+	It("shares no object with a worker beside it", func() {
+		Expect(hub.helm("install", "worker", chart("worker"), "--set", "besideHub=true")).To(ContainSubstring("join NAME --beside-hub"))
+		Expect(hub.helm("uninstall", "worker")).Error().NotTo(HaveOccurred())
 	})
 
 	It("leaves CRDs and the runtime when uninstalled", func(ctx SpecContext) {

@@ -49,6 +49,17 @@ func (m manifest) pod() corev1.PodSpec {
 	return all[appsv1.Deployment](m, "Deployment")[0].Spec.Template.Spec
 }
 
+var _ = It("gives the hub its access plugins, and the right to read one namespace's ClusterProfiles", func() {
+	m := render("hub", "clusterProfiles.namespace=fleet", "clusterProfiles.providers[0].name=ocm", "clusterProfiles.providers[0].execConfig.command=/plugins/ocm",
+		"clusterProfiles.volumes[0].name=plugins", "clusterProfiles.volumeMounts[0].name=plugins", "clusterProfiles.volumeMounts[0].mountPath=/plugins")
+	var providers corev1.VolumeMount
+	Expect(m.pod().Containers[0].VolumeMounts).To(And(ContainElement(HaveField("MountPath", "/plugins")), ContainElement(HaveField("Name", "providers"), &providers)))
+	Expect(m.pod().Containers[0].Args).To(ContainElements("--clusterprofile-provider-file="+providers.MountPath+"/providers.json", "--clusterprofile-namespace=fleet"))
+	Expect(all[corev1.ConfigMap](m, "ConfigMap")).To(ContainElement(HaveField("Data", HaveKeyWithValue("providers.json", `{"providers":[{"execConfig":{"command":"/plugins/ocm"},"name":"ocm"}]}`))))
+	Expect(all[rbacv1.RoleBinding](m, "RoleBinding")).To(ContainElement(And(HaveField("Name", "trainyard-hub-profiles"), HaveField("Namespace", "fleet"))))
+	Expect(render("hub")["ClusterRole"]).NotTo(ContainElement(MatchRegexp("clusterprofiles|multikueue")))
+})
+
 var _ = DescribeTableSubtree("Each chart", func(side string) {
 	name := "trainyard-" + side
 
@@ -97,7 +108,7 @@ var _ = DescribeTableSubtree("Each chart", func(side string) {
 
 	It("hands certificates to cert-manager", func() {
 		m := render(side, "certManager.enabled=true")
-		Expect(m).NotTo(HaveKey("Secret"))
+		Expect(m["Secret"]).NotTo(ContainElement(ContainSubstring(name + "-cert")))
 		Expect(m["Certificate"]).To(ContainElement(And(
 			ContainSubstring("secretName: "+name+"-cert"), ContainSubstring(name+"."+namespace+".svc"))))
 		Expect(m.pod().Containers[0].Args).To(ContainElement("--manage-certs=false"))

@@ -42,7 +42,8 @@ func (c *Controller) act(ctx context.Context, job *trainerv1.TrainJob, seen *obs
 			err = nil
 		}
 	}
-	if p.held || !job.Status.Execution.Fenced {
+	// Beside the hub, the Workload is that of the hub's job.
+	if !c.BesideHub && (p.held || !job.Status.Execution.Fenced) {
 		err = errors.Join(err, seen.kueue.Hold(ctx, c.Client, p.held || seen.settings.Suspend))
 	}
 	if p.echo && err == nil {

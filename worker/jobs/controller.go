@@ -49,6 +49,8 @@ type Controller struct {
 	PackPods bool
 	// HideOutput keeps what containers write out of every job's status.
 	HideOutput bool
+	// BesideHub is true in the hub's own cluster. Client and Live must then have scheme.BesideHub.
+	BesideHub bool
 	// AwaitsLogs, if set, tells whether a job's pods should stay a moment longer, for their logs to be read.
 	AwaitsLogs func(context.Context, *trainerv1.TrainJob, []corev1.Pod) bool
 
@@ -70,10 +72,17 @@ func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	if apierrors.IsNotFound(err) || job.DeletionTimestamp != nil || job.Status.Placement != nil {
 		c.forgetPods(key)
 		c.status.Written.Forget(key)
-		return reconcile.Result{}, nil
-	}
-	if err != nil || c.status.Written.Stale(key, job) {
+		job = nil
+	} else if err != nil || c.status.Written.Stale(key, job) {
 		return reconcile.Result{}, err
+	}
+	if c.BesideHub {
+		if ready, err := c.prepareBesideHub(ctx, key, job); !ready {
+			return requeue.Result(ctx, time.Time{}, time.Time{}, err)
+		}
+	}
+	if job == nil {
+		return reconcile.Result{}, nil
 	}
 
 	alarm := &lifecycle.Alarm{Now: c.clock.Now()}

@@ -52,7 +52,7 @@ func (c *Controller) render(ctx context.Context, job *trainerv1.TrainJob, seen *
 	if seen.runtime == nil {
 		return nil, seen.runtimeErr
 	}
-	objects, err := c.Renderer.Render(ctx, job, seen.runtime)
+	objects, err := c.Renderer.Render(ctx, c.ownerOf(job), seen.runtime)
 	if err == nil && c.PackPods && seen.marks.Hub != "" {
 		jobsets.Pack(&objects.JobSet.Spec)
 	}
@@ -68,7 +68,7 @@ func (c *Controller) createOnce(ctx context.Context, writer client.Writer, job *
 		if existing, err = c.liveMetadata(ctx, kind, client.ObjectKeyFromObject(object)); err != nil {
 			return nil, err
 		}
-		if !metav1.IsControlledBy(existing, job) {
+		if !c.owns(job, existing) {
 			return nil, lifecycle.Blocked(lifecycle.Pending(api.ReasonNameInUse, fmt.Sprintf(
 				"%s %s already exists and is not this job's; delete it or rename the job", kind.Kind, object.GetName())))
 		}

@@ -20,7 +20,7 @@ import (
 // echoHold tells the hub, once it is true, that no pod is left and none can come. The hub deletes
 // the copy on the strength of this, so every read is live.
 func (c *Controller) echoHold(ctx context.Context, job *trainerv1.TrainJob, token string) error {
-	set, err := ownJobSet(ctx, c.Live, job)
+	set, err := c.ownJobSet(ctx, c.Live, job)
 	if err != nil {
 		return err
 	}

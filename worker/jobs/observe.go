@@ -54,7 +54,7 @@ func (c *Controller) observe(ctx context.Context, job *trainerv1.TrainJob, alarm
 		return nil, err
 	}
 	if seen.jobSetAPI = jobSets != nil; seen.jobSetAPI {
-		if seen.JobSet, err = ownJobSet(ctx, jobSets, job); err != nil {
+		if seen.JobSet, err = c.ownJobSet(ctx, jobSets, job); err != nil {
 			return nil, err
 		}
 	}
@@ -73,12 +73,12 @@ func (c *Controller) observe(ctx context.Context, job *trainerv1.TrainJob, alarm
 		return seen, seen.runtimeErr
 	}
 
-	if seen.kueue, err = c.Kueue.Observe(ctx, job); err != nil {
+	if seen.kueue, err = c.Kueue.Observe(ctx, c.ownerOf(job)); err != nil {
 		return nil, err
 	}
 	// A missing JobSet and a passed deadline both fail the job for good, so neither may rest on a cache.
 	if seen.JobSet == nil && lifecycle.HadJobSet(job) || seen.policy.Overdue(withTimes(job, seen, alarm.Now), alarm) {
-		if seen.JobSet, err = ownJobSet(ctx, c.Live, job); err != nil {
+		if seen.JobSet, err = c.ownJobSet(ctx, c.Live, job); err != nil {
 			return nil, err
 		}
 	}
@@ -111,7 +111,7 @@ func (c *Controller) namespaceDeleted(ctx context.Context, set *jobset.JobSet) (
 }
 
 // ownJobSet returns the job's JobSet, or nil if there is none or it is someone else's.
-func ownJobSet(ctx context.Context, reader client.Reader, job *trainerv1.TrainJob) (*jobset.JobSet, error) {
+func (c *Controller) ownJobSet(ctx context.Context, reader client.Reader, job *trainerv1.TrainJob) (*jobset.JobSet, error) {
 	set := &jobset.JobSet{}
 	switch err := reader.Get(ctx, client.ObjectKeyFromObject(job), set); {
 	case apierrors.IsNotFound(err), meta.IsNoMatchError(err):
@@ -120,7 +120,7 @@ func ownJobSet(ctx context.Context, reader client.Reader, job *trainerv1.TrainJo
 		return nil, fmt.Errorf("reading the JobSet: %w", err)
 	}
 	recorded := job.Status.Execution
-	if !metav1.IsControlledBy(set, job) || recorded != nil && recorded.JobSetUID != "" && recorded.JobSetUID != set.UID {
+	if !c.owns(job, set) || recorded != nil && recorded.JobSetUID != "" && recorded.JobSetUID != set.UID {
 		return nil, nil
 	}
 	return set, nil

@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
@@ -51,7 +50,7 @@ func (c *Controller) releasePodGroups(ctx context.Context, job *trainerv1.TrainJ
 	}
 	if !finished {
 		// The cache may have yet to show that the JobSet was resumed.
-		if set, err = ownJobSet(ctx, c.Live, job); set == nil || !isSuspended(set) {
+		if set, err = c.ownJobSet(ctx, c.Live, job); set == nil || !isSuspended(set) {
 			return err
 		}
 	}
@@ -82,7 +81,7 @@ func (c *Controller) ensurePodGroups(ctx context.Context, job *trainerv1.TrainJo
 func (c *Controller) deletePodGroups(ctx context.Context, job *trainerv1.TrainJob, kinds ...schema.GroupVersionKind) error {
 	for _, kind := range kinds {
 		group, err := c.liveMetadata(ctx, kind, client.ObjectKeyFromObject(job))
-		if err == nil && metav1.IsControlledBy(group, job) {
+		if err == nil && c.owns(job, group) {
 			err = c.Client.Delete(ctx, group, client.Preconditions{UID: &group.UID})
 		}
 		if client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {

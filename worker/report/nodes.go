@@ -106,11 +106,11 @@ func countedJobs(jobSets []jobset.JobSet, pods []corev1.Pod, exists func(client.
 	}
 	for i := range jobSets {
 		set := &jobSets[i]
-		owner := metav1.GetControllerOfNoCopy(set)
+		owner, madeFor := metav1.GetControllerOfNoCopy(set), jobsets.MadeFor(set)
 		if owner != nil && !jobsets.Result(set).Final() && !slices.ContainsFunc(jobsets.Main(&set.Spec), func(r *jobset.ReplicatedJob) bool {
 			return bound[replicatedJob{set.UID, set.Namespace, r.Name}] < jobsets.Pods(r)
-		}) && exists(client.ObjectKey{Namespace: set.Namespace, Name: owner.Name}, owner.UID) {
-			counted = append(counted, yardv1.ShortUID(owner.UID))
+		}) && exists(client.ObjectKey{Namespace: set.Namespace, Name: owner.Name}, madeFor) {
+			counted = append(counted, yardv1.ShortUID(madeFor))
 		}
 	}
 	slices.Sort(counted)

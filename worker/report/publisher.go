@@ -54,6 +54,10 @@ type Publisher struct {
 	ArchiveProblem func() string
 	// PacksPods is true if the job controller steers small pods.
 	PacksPods bool
+	// BesideHub is true in the hub's own cluster.
+	BesideHub bool
+	// Tunnel, if set, describes the worker's connections to the hub.
+	Tunnel func() yardv1.TunnelStatus
 
 	devices    *watch.Optional
 	rejections rejections
@@ -140,10 +144,13 @@ func (p *Publisher) publish(ctx context.Context, always bool) (wrote bool, err e
 	}
 	status := yardv1.WorkerReportStatus{
 		HeartbeatTime: metav1.NowMicro(), HeartbeatInterval: metav1.Duration{Duration: p.Interval}, Version: version.Version,
-		Protocol: yardv1.Protocol, Revision: yardv1.Revision, LeaseNamespace: p.Namespace, SharedOwners: true, JobSet: current.jobSet, Room: current.Room,
+		Protocol: yardv1.Protocol, Revision: yardv1.Revision, LeaseNamespace: p.Namespace, SharedOwners: !p.BesideHub, BesideHub: p.BesideHub, JobSet: current.jobSet, Room: current.Room,
+	}
+	if p.Tunnel != nil {
+		status.Tunnel = p.Tunnel()
 	}
 	if p.ArchiveProblem != nil {
-		status.ArchiveProblem = p.ArchiveProblem()
+		status.Archives, status.ArchiveProblem = true, p.ArchiveProblem()
 	}
 	problem := current.problem
 	if p.Check != nil {

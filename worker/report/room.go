@@ -100,7 +100,8 @@ func (p *Publisher) gather(ctx context.Context, into *room) error {
 			return p.Client.Get(ctx, key, &job, client.UnsafeDisableDeepCopy) == nil && job.UID == uid
 		})
 	}
-	if into.Kueue = kueueCache != nil; !into.Kueue {
+	// Beside the hub, Kueue has admitted the job itself.
+	if into.Kueue = kueueCache != nil && !p.BesideHub; !into.Kueue {
 		return nil
 	}
 	if into.Queues, all, err = describeQueues(ctx, kueueCache, open, admission.namespaces.Items); !all {

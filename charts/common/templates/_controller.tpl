@@ -1,6 +1,7 @@
 {{/*
 The controller's Deployment, Service and disruption budget. Takes root, args (the chart's own flags)
 and ports (the Service's own ports, by name). One with the webhooks' number in the values shares it.
+It may also take volumes and volumeMounts.
 */}}
 {{- define "trainyard.controller" -}}
 {{- $name := .root.Chart.Name }}
@@ -115,12 +116,18 @@ spec:
             {{- if $values.archive.credentialsSecret }}
             - {name: archive, mountPath: /var/run/trainyard/archive, readOnly: true}
             {{- end }}
+            {{- with .volumeMounts }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
       volumes:
         - name: certs
           secret: {secretName: {{ $name }}-cert}
         {{- with $values.archive.credentialsSecret }}
         - name: archive
           secret: {secretName: {{ quote . }}}
+        {{- end }}
+        {{- with .volumes }}
+        {{- toYaml . | nindent 8 }}
         {{- end }}
 ---
 apiVersion: v1

@@ -1,6 +1,8 @@
 {{/* The right to read metrics, and the ServiceMonitor. */}}
 {{- define "trainyard.metrics" -}}
-{{- $reader := dict "root" . "name" "trainyard-metrics-reader" -}}
+{{- $reader := dict "root" . "name" "trainyard-metrics-reader" }}
+{{- /* Beside the hub, its readers can read both. */}}
+{{- if not .Values.besideHub }}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 {{ include "trainyard.metadata" $reader }}
@@ -17,6 +19,7 @@ subjects:
   {{- range . }}
   - {kind: ServiceAccount, name: {{ .name | quote }}, namespace: {{ .namespace | quote }}}
   {{- end }}
+{{- end }}
 {{- end }}
 {{- if .Values.metrics.serviceMonitor.enabled }}
 ---

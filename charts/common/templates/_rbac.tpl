@@ -44,6 +44,18 @@ subjects:
 {{- end }}
 {{- end }}
 
+{{/* A generated ClusterRole, bound to the controller everywhere or in one namespace. Takes root, name and optionally namespace. */}}
+{{- define "trainyard.extraGrant" -}}
+{{ include "trainyard.generatedRole" (dict "root" .root "kind" "ClusterRole" "name" .name) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ if .namespace }}RoleBinding{{ else }}ClusterRoleBinding{{ end }}
+{{ include "trainyard.metadata" . }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ .name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ .root.Chart.Name }}, namespace: {{ .root.Release.Namespace | quote }}}
+{{- end }}
+
 {{/*
 The roles of people. Each includes the one before it, so it can also be bound by itself. Takes root,
 and view and edit, the chart's own additions to those roles.

@@ -5,8 +5,8 @@ then its webhooks would be in place and block the other controller's jobs.
 {{- define "trainyard.refuseRivals" -}}
 {{- $rivals := dict
   "validator.trainer.kubeflow.org" "Kubeflow Trainer. Do not `helm uninstall` it, which deletes every TrainJob: follow docs/migration.md"
-  "trainyard-hub" "the Trainyard hub. A hub cannot be its own worker: use another cluster"
-  "trainyard-worker" "the Trainyard worker. A worker cannot also be a hub: use another cluster" }}
+  "trainyard-hub" "the Trainyard hub. To run jobs here too, set besideHub=true"
+  "trainyard-worker" "the Trainyard worker. To add the hub beside it, first upgrade the worker with besideHub=true" }}
 {{- range $name, $rival := omit $rivals .Chart.Name }}
 {{- if lookup "admissionregistration.k8s.io/v1" "ValidatingWebhookConfiguration" "" $name }}
 {{- fail (printf "a cluster can have one TrainJob controller, and this one has %s" $rival) }}

@@ -24,4 +24,4 @@ spec:
           x-kubernetes-preserve-unknown-fields: true
           x-kubernetes-validations:
             - rule: "false"
-              message: this cluster is a Trainyard hub and runs no JobSets; submit a TrainJob instead
+              message: this cluster is a Trainyard hub and runs no JobSets; submit a TrainJob instead, or install JobSet to run jobs beside the hub

@@ -15,6 +15,13 @@ spec:
           annotations:
             summary: Worker {{ "{{ $labels.cluster }}" }} is not Ready.
             description: It gets no new jobs, and the status of its jobs is stale. `kubectl trainyard clusters` gives the cause.
+        - alert: TrainyardCredentialExpiring
+          expr: max by (cluster) (trainyard_cluster_credential_expiring) > 0
+          for: 2m
+          labels: {severity: warning}
+          annotations:
+            summary: A credential between the hub and {{ "{{ $labels.cluster }}" }} is overdue for renewal.
+            description: Once it expires, the cluster must join again. Its WorkerCluster has the time, and the condition CredentialExpiring the cause.
         - alert: TrainyardJobWaitingLong
           expr: max by (reason) (trainyard_oldest_pending_seconds) > {{ int64 .longWaitSeconds }}
           for: 1m

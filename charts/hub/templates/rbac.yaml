@@ -29,3 +29,6 @@
 {{- if and .Values.logs.enabled .Values.gateway.writes }}
 {{- include "trainyard.grant" (dict "root" . "name" "trainyard-hub-gateway" "account" .Chart.Name) }}
 {{- end }}
+{{- if .Values.multiKueue.dispatcher }}
+{{ include "trainyard.extraGrant" (dict "root" . "name" "trainyard-hub-multikueue") }}
+{{- end }}

@@ -1,10 +1,14 @@
-{{- include "trainyard.refuseRivals" . }}
 {{- $args := list
   (printf "--sdk-status=%t" .Values.sdkStatus)
   (printf "--pack-pods=%t" .Values.packPods)
   (printf "--heartbeat-interval=%s" .Values.heartbeatInterval)
   (printf "--runtime-retention=%s" .Values.runtimeRetention)
   (printf "--create-namespaces=%t" .Values.createNamespaces) }}
+{{- if .Values.besideHub }}
+{{- $args = append $args "--beside-hub" }}
+{{- else }}
+{{- include "trainyard.refuseRivals" . }}
+{{- end }}
 {{- with .Values.namespaceLabels }}
 {{- $pairs := list }}
 {{- range $key, $value := . }}

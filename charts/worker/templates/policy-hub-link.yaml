@@ -13,6 +13,10 @@ spec:
         apiVersions: [v1alpha1]
         resources: [trainjobs, trainingruntimes]
         operations: [CREATE, UPDATE, DELETE]
+      - apiGroups: [trainyard.dev]
+        apiVersions: [v1alpha1]
+        resources: [trainjobcopies]
+        operations: [CREATE, UPDATE, DELETE]
       - apiGroups: [""]
         apiVersions: [v1]
         resources: [secrets, configmaps]
@@ -88,5 +92,31 @@ spec:
         object.metadata.?annotations.orValue({}).size() == 0
       reason: Forbidden
       message: {{ printf "the hub may create a namespace only with no annotations and exactly the labels %s" (toJson $labels) | quote }}
+---
+{{ include "trainyard.policyBinding" $policy }}
+{{- $policy = dict "root" . "name" "trainyard-hub-link-tokens" }}
+---
+# A token that could renew itself without its Secret would outlast that Secret's deletion.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+{{ include "trainyard.metadata" $policy }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [serviceaccounts/token]
+        resourceNames: [trainyard-hub-link]
+        operations: [CREATE]
+  matchConditions:
+    - name: by-the-hub-or-the-worker
+      expression: request.userInfo.username in ['{{ $link }}', 'system:serviceaccount:{{ .Release.Namespace }}:{{ .Chart.Name }}']
+  validations:
+    - expression: >-
+        object.spec.?boundObjectRef.?kind.orValue('') == 'Secret' && object.spec.boundObjectRef.name.startsWith('trainyard-hub-link-') &&
+        object.spec.expirationSeconds <= 30 * 24 * 3600
+      reason: Forbidden
+      message: the hub's token must be bound to a Secret that join made, and last at most 30 days
 ---
 {{ include "trainyard.policyBinding" $policy }}

@@ -8,9 +8,9 @@ spec:
   failurePolicy: Fail
   matchConstraints:
     resourceRules:
-      - apiGroups: [trainer.kubeflow.org]
+      - apiGroups: [{{ ternary "trainyard.dev" "trainer.kubeflow.org" .Values.besideHub }}]
         apiVersions: [v1alpha1]
-        resources: [trainjobs]
+        resources: [{{ ternary "trainjobcopies" "trainjobs" .Values.besideHub }}]
         operations: [CREATE, UPDATE]
   matchConditions:
     - name: not-the-hub

@@ -1,1 +1,3 @@
+{{- if not .Values.besideHub }}
 {{ include "trainyard.sdk" . }}
+{{- end }}

@@ -63,7 +63,7 @@ func Take(ctx context.Context, hub *remote.Cluster, options Options, credentials
 	for _, cluster := range list[yardv1.WorkerCluster](t, &yardv1.WorkerClusterList{}) {
 		cluster.Status = yardv1.WorkerClusterStatus{}
 		var secret corev1.Secret
-		if credentials {
+		if credentials && cluster.Spec.KubeconfigSecretRef.Name != "" {
 			t.errs = errors.Join(t.errs, client.IgnoreNotFound(hub.Get(ctx, client.ObjectKey{Namespace: t.HubNamespace, Name: cluster.Spec.KubeconfigSecretRef.Name}, &secret)))
 		}
 		f.Clusters = append(f.Clusters, Cluster{cluster, secret.Data[api.KubeconfigKey]})

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/trainyard-dev/trainyard/hub/kubeconfig"
@@ -34,20 +33,10 @@ func (a Address) validate() error {
 
 // kubeconfig holds the address and the token, and so nothing of the administrator's credential.
 func (a Address) kubeconfig(token string) ([]byte, error) {
-	const name = "worker"
-	data, err := clientcmd.Write(clientcmdapi.Config{
-		Clusters: map[string]*clientcmdapi.Cluster{name: {
-			Server: a.Server, TLSServerName: a.ServerName, ProxyURL: a.ProxyURL, CertificateAuthorityData: a.CA,
-		}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: token}},
-		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
-		CurrentContext: name,
-	})
+	cluster := &clientcmdapi.Cluster{Server: a.Server, TLSServerName: a.ServerName, ProxyURL: a.ProxyURL, CertificateAuthorityData: a.CA}
+	data, err := kubeconfig.For(cluster, &clientcmdapi.AuthInfo{Token: token})
 	if err != nil {
-		return nil, err
-	}
-	if _, err := kubeconfig.Parse(data); err != nil {
-		return nil, fmt.Errorf("the hub would refuse a kubeconfig with this address: %w", err)
+		return nil, fmt.Errorf("a kubeconfig with this address would be refused: %w", err)
 	}
 	return data, nil
 }

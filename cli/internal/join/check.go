@@ -30,8 +30,15 @@ func (j *joining) check(ctx context.Context) error {
 	if j.cluster, err = registered(fleet.Items, j.Name, workerID); err != nil {
 		return err
 	}
-	if err := j.checkWorker(ctx); err != nil {
+	switch err := j.checkWorker(ctx); {
+	case workerID == hubID && !j.report.BesideHub && !errors.Is(err, remote.ErrTimeout):
+		return errors.New("the worker's context leads to the hub itself; name another cluster with --worker-context, or install the worker chart here with besideHub=true")
+	case err != nil:
 		return err
+	case workerID != hubID && j.report.BesideHub:
+		return errors.New("the worker has besideHub=true, and so serves only the hub in its own cluster")
+	case j.cluster != nil && j.cluster.Spec.Tunnel && j.Address.Server != "":
+		return fmt.Errorf("%s dials the hub, so it has no --server; to dial it instead, first set its WorkerCluster's spec.tunnel to false", j.Name)
 	}
 	j.tokens = Tokens{Worker: j.worker, Namespace: j.WorkerNamespace, Hub: hubID}
 	if j.HubNamespace, err = j.hub.HubNamespace(ctx, j.HubNamespace); err != nil {
@@ -50,9 +57,6 @@ func identities(ctx context.Context, hub, worker *remote.Cluster) (hubID, worker
 	}
 	if workerID, err = worker.Identity(ctx); err != nil {
 		return "", "", fmt.Errorf("reaching the worker: %w", err)
-	}
-	if workerID == hubID {
-		return "", "", errors.New("the worker's context leads to the hub itself; name another cluster with --worker-context")
 	}
 	return hubID, workerID, nil
 }
@@ -114,7 +118,9 @@ func (j *joining) readReport(ctx context.Context) error {
 // checkSecret reads the hub's Secret for this cluster, and refuses one that serves something else.
 func (j *joining) checkSecret(ctx context.Context, fleet []yardv1.WorkerCluster) error {
 	key := client.ObjectKey{Namespace: j.HubNamespace, Name: j.Name}
-	if j.cluster != nil {
+	if j.cluster != nil && j.cluster.Spec.ClusterProfileRef.Name != "" {
+		return nil
+	} else if j.cluster != nil {
 		key.Name = j.cluster.Spec.KubeconfigSecretRef.Name
 	}
 	for i := range fleet {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,11 +27,18 @@ const undoTimeout = 15 * time.Second
 // replaceCredential revokes the old tokens only once the hub uses the new one, so a working
 // cluster stays connected whatever goes wrong.
 func (j *joining) replaceCredential(ctx context.Context) error {
+	if j.cluster.Spec.ClusterProfileRef.Name != "" {
+		return nil
+	}
+	lifetime, err := j.lifetime(ctx)
+	if err != nil {
+		return err
+	}
 	previous := j.secret.Data[api.KubeconfigKey]
-	token, err := j.tokens.issue(ctx)
+	token, bearer, err := j.tokens.issue(ctx, lifetime)
 	var address Address
 	if err == nil {
-		address, err = j.store(ctx, token)
+		address, err = j.store(ctx, bearer)
 	}
 	if err != nil {
 		return errors.Join(err, j.undo(ctx, token, nil))
@@ -60,31 +68,61 @@ func (j *joining) replaceCredential(ctx context.Context) error {
 	return err
 }
 
+// lifetime is 0 unless both charts are new enough for the hub to renew its token.
+func (j *joining) lifetime(ctx context.Context) (time.Duration, error) {
+	if j.TokenLifetime == 0 {
+		return 0, nil
+	}
+	stores, hubErr := j.hub.AccountMay(ctx, j.HubNamespace, api.HubName, authorizationv1.ResourceAttributes{
+		Verb: "update", Resource: "secrets", Namespace: j.HubNamespace, Name: j.secret.Name,
+	})
+	asks, workerErr := j.worker.AccountMay(ctx, j.WorkerNamespace, api.HubLinkName, authorizationv1.ResourceAttributes{
+		Verb: "create", Resource: "serviceaccounts", Subresource: "token", Namespace: j.WorkerNamespace, Name: api.HubLinkName,
+	})
+	if err := errors.Join(hubErr, workerErr); err != nil || stores && asks {
+		return j.TokenLifetime, err
+	}
+	term.Say(j.notes, "The token will never expire, as one of the charts is too old to renew it. Upgrade both, and join again.")
+	return 0, nil
+}
+
 // store gives the hub a kubeconfig with the token.
-func (j *joining) store(ctx context.Context, token *corev1.Secret) (Address, error) {
-	admin := rest.CopyConfig(j.worker.Config)
-	if err := rest.LoadTLSFiles(admin); err != nil {
-		return Address{}, fmt.Errorf("reading the certificates of the worker's context: %w", err)
+func (j *joining) store(ctx context.Context, token string) (Address, error) {
+	admin, clusterCA, err := trustOf(ctx, j.worker, j.WorkerNamespace)
+	if err != nil {
+		return Address{}, err
+	}
+	if j.report.BesideHub {
+		admin = &rest.Config{Host: "https://kubernetes.default.svc", TLSClientConfig: rest.TLSClientConfig{CAData: clusterCA}}
 	}
 	var stored Address
 	// An address that never led to the cluster is not worth keeping.
 	if j.cluster.Status.Identity != "" {
 		stored = storedAddress(j.secret.Data[api.KubeconfigKey])
 	}
-	address := chooseAddress(j.Address, stored, admin, token.Data[corev1.ServiceAccountRootCAKey])
-	data, err := address.kubeconfig(string(token.Data[corev1.ServiceAccountTokenKey]))
+	address := chooseAddress(j.Address, stored, admin, clusterCA)
+	data, err := address.kubeconfig(token)
 	if err != nil {
 		return address, fmt.Errorf("%w; give another with --server", err)
 	}
 	return address, j.writeSecret(ctx, data)
 }
 
+// trustOf returns the user's way to a cluster with its files read, and the CA that the cluster gives its own pods.
+func trustOf(ctx context.Context, cluster *remote.Cluster, namespace string) (*rest.Config, []byte, error) {
+	admin := rest.CopyConfig(cluster.Config)
+	if err := rest.LoadTLSFiles(admin); err != nil {
+		return nil, nil, fmt.Errorf("reading the certificates of the context: %w", err)
+	}
+	var root corev1.ConfigMap
+	err := cluster.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "kube-root-ca.crt"}, &root)
+	return admin, []byte(root.Data[corev1.ServiceAccountRootCAKey]), client.IgnoreNotFound(err)
+}
+
 func (j *joining) writeSecret(ctx context.Context, kubeconfig []byte) error {
 	if j.secret.UID == "" || madeByJoin(j.secret) {
 		// The credential goes when the cluster does.
-		j.secret.OwnerReferences = []metav1.OwnerReference{
-			{APIVersion: yardv1.GroupVersion.String(), Kind: workerClusterKind, Name: j.cluster.Name, UID: j.cluster.UID},
-		}
+		j.secret.OwnerReferences = j.ownedByCluster()
 	}
 	if j.secret.Data == nil {
 		j.secret.Data = map[string][]byte{}
@@ -100,6 +138,10 @@ func (j *joining) writeSecret(ctx context.Context, kubeconfig []byte) error {
 		return fmt.Errorf("writing the hub's Secret %s: %w", j.secret.Name, err)
 	}
 	return nil
+}
+
+func (j *joining) ownedByCluster() []metav1.OwnerReference {
+	return []metav1.OwnerReference{{APIVersion: yardv1.GroupVersion.String(), Kind: workerClusterKind, Name: j.cluster.Name, UID: j.cluster.UID}}
 }
 
 func madeByJoin(secret *corev1.Secret) bool {

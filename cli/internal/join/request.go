@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/trainyard-dev/trainyard/api"
+	"github.com/trainyard-dev/trainyard/internal/credential"
 )
 
 // Request is what the user asked for.
@@ -21,6 +23,8 @@ type Request struct {
 	Labels     map[string]string
 	// Address overrides the parts of the worker's address that it sets.
 	Address Address
+	// TokenLifetime is how long a token lasts unless it is renewed, or 0 for ever.
+	TokenLifetime time.Duration
 	// HubNamespace and WorkerNamespace are where the charts are installed. Run finds those left empty.
 	HubNamespace, WorkerNamespace string
 }
@@ -57,6 +61,9 @@ func (r Request) Validate() error {
 		if namespace == metav1.NamespaceSystem || namespace == r.workerNamespace() {
 			return errors.New("opening the namespace " + namespace + " would let the hub read the worker's own credentials; run jobs in another")
 		}
+	}
+	if r.TokenLifetime != 0 && (r.TokenLifetime < credential.MinLifetime || r.TokenLifetime > credential.MaxLifetime) {
+		return errors.New("--token-lifetime must be from 10m to 30d, or 0 for a token that never expires")
 	}
 	return r.Address.validate()
 }

@@ -7,16 +7,19 @@ import (
 	"fmt"
 	"time"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trainyard-dev/trainyard/api"
+	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
@@ -81,6 +84,22 @@ func (c *Cluster) HubNamespace(ctx context.Context, given string) (string, error
 		return "", errors.New("this cluster has no hub; install the trainyard-hub chart, or name the hub with --context")
 	}
 	return binding.Subjects[0].Namespace, nil
+}
+
+// CheckAPI fails unless the hub's aggregated API answers.
+func (c *Cluster) CheckAPI(ctx context.Context) error {
+	return c.raw.Get().AbsPath(logsv1.FleetPath("")).Do(ctx).Error()
+}
+
+// AccountMay tells whether a ServiceAccount of this cluster may do something.
+func (c *Cluster) AccountMay(ctx context.Context, namespace, account string, action authorizationv1.ResourceAttributes) (bool, error) {
+	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+		User: serviceaccount.MakeUsername(namespace, account), Groups: serviceaccount.MakeGroupNames(namespace), ResourceAttributes: &action,
+	}}
+	if err := c.Create(ctx, review); err != nil {
+		return false, fmt.Errorf("asking what ServiceAccount %s may do: %w", account, err)
+	}
+	return review.Status.Allowed, nil
 }
 
 // Job reads a TrainJob.

@@ -53,7 +53,7 @@ func (c *Cluster) Workers(ctx context.Context) (workers []Worker, _ error) {
 	for i := range list.Items {
 		w := Worker{Object: &list.Items[i], NotReady: list.Items[i].NotReady()}
 		if w.NotReady == "" {
-			report, err := ask[yardv1.WorkerReport](ctx, c, logsv1.FleetPath("", logsv1.ResourceReports, w.Object.Name))
+			report, err := c.Report(ctx, w.Object.Name)
 			if err != nil {
 				return nil, fmt.Errorf("reading the room of %s: %w", w.Object.Name, err)
 			}
@@ -62,4 +62,14 @@ func (c *Cluster) Workers(ctx context.Context) (workers []Worker, _ error) {
 		workers = append(workers, w)
 	}
 	return workers, nil
+}
+
+// Report reads one cluster's through the hub.
+func (c *Cluster) Report(ctx context.Context, cluster string) (*yardv1.WorkerReport, error) {
+	return ask[yardv1.WorkerReport](ctx, c, logsv1.FleetPath("", logsv1.ResourceReports, cluster))
+}
+
+// Check has the hub check a cluster, or with "" itself.
+func (c *Cluster) Check(ctx context.Context, cluster string) (*logsv1.Check, error) {
+	return ask[logsv1.Check](ctx, c, logsv1.FleetPath("", logsv1.ResourceChecks, cluster))
 }

@@ -28,7 +28,7 @@ func (e Endpoint) Diagnose(err error) *Error {
 	detail := text.Line(localPort.ReplaceAllString(e.Redact(err.Error()), ""), 500)
 	switch network, _ := errors.AsType[net.Error](err); {
 	case apierrors.IsUnauthorized(err):
-		return &Error{api.ReasonUnauthorized, "the worker rejects the hub's credential, which may have been revoked or expired; run kubectl trainyard join again"}
+		return &Error{api.ReasonUnauthorized, "the worker rejects the hub's credential, which may have been revoked or expired; " + e.Source.rejoin()}
 	case apierrors.IsForbidden(err):
 		return &Error{api.ReasonForbidden, "the hub's credential lacks a permission that the worker chart gives; is that chart installed? " + detail}
 	case apierrors.IsNotFound(err):

@@ -26,6 +26,7 @@ func (h *handler) serveClusters(w http.ResponseWriter, r *http.Request, _ client
 		c := &list.Items[i]
 		c.ObjectMeta = metav1.ObjectMeta{Name: c.Name, Labels: c.Labels, CreationTimestamp: c.CreationTimestamp, DeletionTimestamp: c.DeletionTimestamp}
 		c.Spec.KubeconfigSecretRef, c.Status.Identity, c.Status.KubeconfigVersion = yardv1.SecretReference{}, "", ""
+		c.Spec.ClusterProfileRef = yardv1.ClusterProfileReference{}
 		for j := range c.Status.Conditions {
 			c.Status.Conditions[j].Message = ""
 		}

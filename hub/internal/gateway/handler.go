@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
+	"github.com/trainyard-dev/trainyard/hub/internal/dial"
 	"github.com/trainyard-dev/trainyard/hub/internal/history"
 	"github.com/trainyard-dev/trainyard/internal/render"
 )
@@ -45,8 +46,9 @@ type handler struct {
 	pack      bool
 }
 
-func newHandler(hub client.Reader, namespace string, callers authenticator.Request, rules authorizer.Authorizer) *handler {
-	h := &handler{callers: callers, rules: rules, hub: hub, workers: newWorkers(hub, namespace), history: history.Reader{Hub: hub}, mux: http.NewServeMux()}
+func newHandler(dialer *dial.Dialer, callers authenticator.Request, rules authorizer.Authorizer) *handler {
+	hub := dialer.Cached
+	h := &handler{callers: callers, rules: rules, hub: hub, workers: newWorkers(dialer), history: history.Reader{Hub: hub}, mux: http.NewServeMux()}
 	h.resources, h.jobSets = h.proxiedResources(), lru.New(keptJobSets)
 	addDiscovery(h.mux)
 	for subresource, serve := range map[string]serveFunc{
@@ -63,6 +65,8 @@ func newHandler(hub client.Reader, namespace string, callers authenticator.Reque
 	h.route(logsv1.FleetPath("", logsv1.ResourceReports, "{name}"), "get", logsv1.ResourceReports, h.serveReport)
 	h.route(logsv1.FleetPath("{namespace}", logsv1.ResourcePlacements), "create", logsv1.ResourcePlacements, h.servePlacement)
 	h.route(logsv1.FleetPath("{namespace}", logsv1.ResourceCode, "{name}"), "get", logsv1.ResourceCode, h.serveCode)
+	h.route(logsv1.FleetPath("", logsv1.ResourceChecks), "list", logsv1.ResourceChecks, h.serveHubCheck)
+	h.route(logsv1.FleetPath("", logsv1.ResourceChecks, "{name}"), "get", logsv1.ResourceChecks, h.serveClusterCheck)
 	h.mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		writeError(w, notFound(logsv1.GroupVersion.String()+" serves only get on trainjobs/pods, trainjobs/log and trainjobs/events, and the fleet's queue, clusters, reports, history, usage, placements and gateway"))
 	})

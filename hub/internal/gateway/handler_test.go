@@ -19,7 +19,6 @@ import (
 	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
-	"github.com/trainyard-dev/trainyard/hub/internal/dial"
 	"github.com/trainyard-dev/trainyard/internal/auth"
 )
 
@@ -135,7 +134,7 @@ func TestCredentialIsReplacedOnlyByOneThatWorks(t *testing.T) {
 		r.Expect(r.get(logsv1.SubresourceLog, "pod=own")).To(HaveHTTPBody("Bearer " + token))
 	}
 	leaderAccepts := func() {
-		source := dial.SourceOf(t.Context(), r.hub, api.DefaultNamespace, &yardv1.WorkerCluster{Spec: yardv1.WorkerClusterSpec{KubeconfigSecretRef: yardv1.SecretReference{Name: "east"}}})
+		source := r.handler.workers.dialer.SourceOf(t.Context(), &yardv1.WorkerCluster{Spec: yardv1.WorkerClusterSpec{KubeconfigSecretRef: yardv1.SecretReference{Name: "east"}}})
 		change(r, "", "east", &yardv1.WorkerCluster{}, func(c *yardv1.WorkerCluster) { c.Status.KubeconfigVersion = source.Version })
 	}
 	inUse("first")

@@ -67,7 +67,7 @@ func (h *handler) passToHub(w http.ResponseWriter, c *call) error {
 		if err != nil {
 			return err
 		}
-		headers.Set(authenticationv1.ImpersonateUserHeader, serviceaccount.MakeUsername(h.workers.namespace, api.HubName))
+		headers.Set(authenticationv1.ImpersonateUserHeader, serviceaccount.MakeUsername(h.workers.dialer.Namespace, api.HubName))
 		headers.Set(authenticationv1.ImpersonateUserExtraHeaderPrefix+url.PathEscape(api.ExtraOnBehalfOf), string(who))
 	}
 	err := h.own.pass(w, c.WithContext(ctx), headers, []string{"Accept", "Content-Type", "User-Agent", "Audit-Id"}, func(response *http.Response) error {

@@ -29,6 +29,7 @@ import (
 	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/hub/internal/dial"
 	"github.com/trainyard-dev/trainyard/internal/scheme"
 )
 
@@ -98,7 +99,7 @@ func newRig(t *testing.T) *rig {
 		}
 		return authorizer.DecisionNoOpinion, "", nil
 	})
-	r.handler = newHandler(r.hub, api.DefaultNamespace, callers, rules)
+	r.handler = newHandler(&dial.Dialer{Cached: r.hub, Namespace: api.DefaultNamespace}, callers, rules)
 	r.api = httptest.NewServer(r.handler)
 	t.Cleanup(r.api.Close)
 	return r

@@ -48,7 +48,8 @@ func (h *handler) runOf(ctx context.Context, job *trainerv1.TrainJob) (*run, err
 	if err != nil {
 		return nil, err
 	}
-	copyPath := path.Join("/apis", trainerv1.GroupVersion.String(), "namespaces", key.Namespace, "trainjobs", key.Name)
+	copies := worker.endpoint.Copies.Resource
+	copyPath := path.Join("/apis", copies.Group, copies.Version, "namespaces", key.Namespace, copies.Resource, key.Name)
 	jobCopy, err := get[trainerv1.TrainJob](ctx, worker, copyPath, nil)
 	if err != nil || jobCopy.UID != placement.CopyUID {
 		return nil, client.IgnoreNotFound(err)

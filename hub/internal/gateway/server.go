@@ -12,6 +12,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/trainyard-dev/trainyard/hub/internal/dial"
+	"github.com/trainyard-dev/trainyard/hub/internal/tunnels"
 	"github.com/trainyard-dev/trainyard/internal/objectstore"
 	"github.com/trainyard-dev/trainyard/internal/render"
 	"github.com/trainyard-dev/trainyard/internal/serving"
@@ -22,8 +24,9 @@ type Options struct {
 	// BindAddress is where it listens, unless it is WithWebhooks. "0" turns it off.
 	BindAddress  string
 	WithWebhooks bool
-	// Namespace holds the Secrets of the WorkerClusters.
-	Namespace      string
+	Dialer       *dial.Dialer
+	// Tunnels may be nil.
+	Tunnels        *tunnels.Server
 	GetCertificate func(*tls.ClientHelloInfo) (*tls.Certificate, error)
 	// Archive may be nil.
 	Archive *objectstore.Store
@@ -42,7 +45,10 @@ func Setup(mgr manager.Manager, o Options) error {
 	if err != nil {
 		return err
 	}
-	handler := newHandler(mgr.GetCache(), o.Namespace, gate, gate)
+	handler := newHandler(o.Dialer, gate, gate)
+	if o.Tunnels != nil {
+		handler.routeTunnels(o.Tunnels)
+	}
 	handler.history.Store, handler.readOnly, handler.pack = o.Archive, o.ReadOnly, o.Pack
 	handler.live, handler.own = mgr.GetAPIReader(), apiServer{mgr.GetConfig().Host, mgr.GetHTTPClient().Transport}
 	if handler.renderer, err = render.New(context.Background(), mgr.GetScheme(), nil); err != nil {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -34,21 +35,24 @@ const (
 // worker reads from one worker's API server. client-go would read answers of any size.
 type worker struct {
 	name     string
-	source   dial.Source
 	endpoint dial.Endpoint
 	streams  *http.Client
 	calls    chan struct{}
+	// rejected is set once the worker has refused the credential.
+	rejected atomic.Bool
 }
 
-func newWorker(ctx context.Context, cluster *yardv1.WorkerCluster, source dial.Source) (w *worker, err error) {
+func newWorker(ctx context.Context, dialer *dial.Dialer, cluster *yardv1.WorkerCluster, source dial.Source) (w *worker, err error) {
 	ctx, closeSockets := context.WithCancel(ctx)
 	defer closeSockets()
-	w = &worker{name: cluster.Name, source: source, calls: make(chan struct{}, maxCalls)}
-	if w.endpoint, err = dial.Open(ctx, source, cluster.Status.Identity, nil); err == nil {
+	w = &worker{name: cluster.Name, calls: make(chan struct{}, maxCalls)}
+	if w.endpoint, err = dialer.Open(ctx, source, cluster.Status.Identity, nil); err == nil {
 		w.streams, err = w.endpoint.Streams(callTimeout, maxCalls)
 	}
 	return w, err
 }
+
+func (w *worker) outdated() bool { return w.rejected.Load() || w.endpoint.Outdated(time.Now()) }
 
 // open returns the body of a successful GET, which lasts as long as the context.
 func (w *worker) open(ctx context.Context, path string, query url.Values) (io.ReadCloser, error) {
@@ -90,6 +94,7 @@ func (w *worker) refused(response *http.Response) error {
 	case http.StatusBadRequest:
 		return apierrors.NewBadRequest(message)
 	case http.StatusUnauthorized:
+		w.rejected.Store(true)
 		message = fmt.Sprintf("cluster %s no longer accepts the hub's credential; an administrator can run kubectl trainyard join again", w.name)
 	case http.StatusForbidden:
 		message = fmt.Sprintf("cluster %s refuses the hub; check that the namespace has the label %s=true there, and that its chart is as new as the hub's", w.name, api.LabelHubAccess)

@@ -22,20 +22,19 @@ const keptWorkers = 1024
 
 // workers keeps a client for each WorkerCluster. The dispatcher's exist only on the leader.
 type workers struct {
-	hub       client.Reader
-	namespace string
+	dialer *dial.Dialer
 	// byUID maps a WorkerCluster's UID to its *worker.
 	byUID *lru.Cache
 }
 
-func newWorkers(hub client.Reader, namespace string) *workers {
-	return &workers{hub: hub, namespace: namespace, byUID: lru.New(keptWorkers)}
+func newWorkers(dialer *dial.Dialer) *workers {
+	return &workers{dialer: dialer, byUID: lru.New(keptWorkers)}
 }
 
 // connect reaches the cluster that a job is recorded on, whatever that is called now.
 func (w *workers) connect(ctx context.Context, placed *trainerv1.Placement) (*worker, error) {
 	var clusters yardv1.WorkerClusterList
-	if err := w.hub.List(ctx, &clusters, client.UnsafeDisableDeepCopy); err != nil {
+	if err := w.dialer.Cached.List(ctx, &clusters, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fmt.Errorf("listing WorkerClusters: %w", err)
 	}
 	i := slices.IndexFunc(clusters.Items, func(c yardv1.WorkerCluster) bool { return c.Status.Identity == placed.ClusterID })
@@ -52,14 +51,14 @@ func (w *workers) reach(ctx context.Context, cluster *yardv1.WorkerCluster) (*wo
 		return nil, unreachable(cluster.Name, ready.Message)
 	}
 
-	source := dial.SourceOf(ctx, w.hub, w.namespace, cluster)
+	source := w.dialer.SourceOf(ctx, cluster)
 	kept, _ := w.byUID.Get(cluster.UID)
 	old, _ := kept.(*worker)
 	// A client in use is replaced only by a kubeconfig that the leader has accepted too.
-	if accepted := cluster.Status.KubeconfigVersion; old != nil && (old.source.SameKubeconfig(source) || accepted != "" && accepted != source.Version) {
+	if accepted := cluster.Status.KubeconfigVersion; old != nil && !old.outdated() && (old.endpoint.Source.SameKubeconfig(source) || accepted != "" && accepted != source.Version) {
 		return old, nil
 	}
-	fresh, err := newWorker(ctx, cluster, source)
+	fresh, err := newWorker(ctx, w.dialer, cluster, source)
 	switch cause, _ := errors.AsType[*dial.Error](err); {
 	case err == nil:
 		w.byUID.Add(cluster.UID, fresh)

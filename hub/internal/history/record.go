@@ -7,6 +7,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -101,3 +102,13 @@ func getRecord(ctx context.Context, store *objectstore.Store, key string) (*logs
 var errUnreadable = errors.New("is damaged, or from a later release; upgrade the hub, or remove that object")
 
 func unreadable(key string) error { return fmt.Errorf("%s %w", key, errUnreadable) }
+
+// Probe fails unless the store lets the hub write, list and delete its history.
+func Probe(ctx context.Context, store *objectstore.Store) error {
+	const folder = "history/probe/"
+	if err := store.Put(ctx, folder+"ok", objectstore.Compress(nil, "")); err != nil {
+		return err
+	}
+	_, err := store.List(ctx, folder, "")
+	return cmp.Or(err, store.Delete(ctx, folder+"ok"))
+}

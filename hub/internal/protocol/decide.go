@@ -66,6 +66,8 @@ func stagesFor(job *trainerv1.TrainJob) []stage {
 		return nil
 	case lifecycle.IsPlaced(job):
 		return []stage{own, follow, pause, lost, move, awaitRoom, release}
+	case lifecycle.ExecutionOf(job).JobSetUID != "":
+		return []stage{inherit}
 	}
 	return []stage{record, place}
 }

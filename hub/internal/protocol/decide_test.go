@@ -256,3 +256,14 @@ func TestSweepingAndCollecting(t *testing.T) {
 		"MultiKueue's gets only its TTL": {given(unplaced, ended("FailedJobs"), ttl(0), func(s *scene) { s.Job.Spec.ManagedBy = new(kueue.MultiKueueControllerName) }), "Collect", "FailedJobs", ""},
 	})
 }
+
+func TestInheritingAStandaloneJob(t *testing.T) {
+	joined := func(s *scene) { s.Workers[1].ID = s.Info.Hub }
+	standalone := func(s *scene) { s.Job.Status.Execution = &trainerv1.Execution{JobSetUID: "set"} }
+	check(t, map[string]expectation{
+		"it goes to no other cluster":       {given(roomOn("east")), "", unheard, "join NAME --beside-hub"},
+		"it needs no room where it runs":    {given(joined), "Create(west) Record(west) Supply Patch(release)", starting, "on west"},
+		"an obstacle does not stop it":      {given(joined, func(s *scene) { s.Info.Obstacle = errRefused }), "", unheard, "no way"},
+		"nor does a namespace that is shut": {given(joined, fails("Create(west)", errRefused)), "Create(west)", unheard, api.LabelHubAccess},
+	}, unplaced, standalone)
+}

@@ -52,11 +52,7 @@ func place(in Input, p Plan) Plan {
 	_, knewToAvoid := sought.Step.(Seek).Refusals[w.Name]
 	switch {
 	case created == nil && w.takesJobs():
-		create := Create{Cluster: w.Name, Attempt: attemptOf(p.Status)}
-		if _, create.Recheck = in.Memory.createFailures[w.Name]; in.Info.Settings.Reschedule {
-			create.FenceAfter = w.LostAfter
-		}
-		return p.take(create)
+		return p.take(createFor(in, w))
 	case created == nil || created.Err == nil:
 		// The scheduler has newer word of the cluster than this reconcile.
 	case errors.Is(created.Err, ErrBusy):
@@ -70,6 +66,14 @@ func place(in Input, p Plan) Plan {
 	}
 	p.alarm.In(createRetry)
 	return p
+}
+
+func createFor(in Input, w Worker) Create {
+	create := Create{Cluster: w.Name, Attempt: attemptOf(in.Job.Status)}
+	if _, create.Recheck = in.Memory.createFailures[w.Name]; in.Info.Settings.Reschedule {
+		create.FenceAfter = w.LostAfter
+	}
+	return create
 }
 
 // whyNotPlaced returns the job's state if anything but a free cluster decides it.

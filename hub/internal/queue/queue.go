@@ -95,6 +95,9 @@ func (q *Queue) Book(key client.ObjectKey, job *trainerv1.TrainJob, needs Needs,
 	}
 }
 
+// Withdraw gives up a place in line, or the room that was offered for it.
+func (q *Queue) Withdraw(key client.ObjectKey) { q.scheduler.Withdraw(key) }
+
 // Scheduling returns the job's size and priority, which stay as they were while they cannot be read.
 func (q *Queue) Scheduling(ctx context.Context, job *trainerv1.TrainJob, needs Needs) (trainerv1.Scheduling, error) {
 	priority, err := q.priority(ctx, job, needs)

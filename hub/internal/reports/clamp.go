@@ -30,6 +30,7 @@ func Clamp(report *yardv1.WorkerReport) {
 	s := &report.Status
 	s.Version, s.Stalled = text.Line(s.Version, 64), text.Line(s.Stalled, 500)
 	s.ArchiveProblem = text.Line(s.ArchiveProblem, 500)
+	s.Tunnel.Message, s.Tunnel.RenewalProblem = text.Line(s.Tunnel.Message, 500), text.Line(s.Tunnel.RenewalProblem, 500)
 	s.HeartbeatInterval.Duration = min(max(s.HeartbeatInterval.Duration, time.Second), time.Minute)
 	s.Namespaces, s.Queues, s.Counted = first(s.Namespaces, yardv1.MaxNamespaces), first(s.Queues, yardv1.MaxQueues), first(s.Counted, yardv1.MaxCountedJobs)
 	s.NodeShapes, s.Omitted = first(s.NodeShapes, yardv1.MaxNodeShapes), first(s.Omitted, maxOmissions)

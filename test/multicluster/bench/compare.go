@@ -21,6 +21,7 @@ var shippedLimit = fleet.RequestLimit{QPS: 50, Burst: 100}
 var rowOptions = map[string]fleet.Options{
 	report.Trainyard:      {},
 	report.Release:        {},
+	report.Tunnel:         {Tunnel: workerNames(2)},
 	report.TrainyardKueue: {Kueue: fleet.KueueWorkers},
 	report.PeerLifted:     {Operator: fleet.UpstreamTrainer, Kueue: fleet.MultiKueue},
 	report.PeerStock:      {Operator: fleet.UpstreamTrainer, Kueue: fleet.MultiKueue, PeerLimit: shippedLimit},

@@ -21,7 +21,7 @@ const (
 )
 
 func TestBrokenHubIsCaught(t *testing.T) {
-	options := FleetOptions()
+	options := Short.FleetOptions()
 	options.Programs = map[string]string{"hub": buildBrokenHub(t)}
 	// This hub has no release step to be killed at.
 	outcome, err := Run(t.Context(), up(t, options), Profile{Jobs: 20, Window: 20 * time.Second}, 1, logger(1))

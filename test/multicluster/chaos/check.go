@@ -63,7 +63,7 @@ func Check(history History, script Script) ([]Violation, Counts) {
 		if is[*trainerv1.TrainJob](l) {
 			c.checkResultIsFinal(l)
 		}
-		if l.isHubJob() {
+		if l.last().hubJob() != nil {
 			c.counts[Jobs]++
 			c.checkOneRun(l)
 			c.checkResultIsTrue(l)

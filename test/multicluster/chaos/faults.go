@@ -21,15 +21,15 @@ const longestOutage = fenceMargin / 2
 // because a worker's controllers can take longer than the fence's margin to notice that theirs is back.
 func (t *trial) injectFaults(ctx context.Context) error {
 	random, workers := t.random(faultStream), t.Workers()
-	i := random.IntN(len(workers))
-	lost, other := workers[i], workers[1-i]
+	random.Shuffle(len(workers), func(i, j int) { workers[i], workers[j] = workers[j], workers[i] })
+	lost, other := workers[0], workers[1]
 
 	var kills, restarts []action
 	for n, start := 0, random.IntN(len(dispatchSteps)); n < t.StepKills; n++ {
 		kills = append(kills, t.killHubAt(random, dispatchSteps[(start+n)%len(dispatchSteps)], n%2 == 1))
 	}
 	for range t.APIRestarts {
-		restarts = append(restarts, t.restart(pick(random, t.Clusters()...), fleet.APIServer, 0, APIRestarts))
+		restarts = append(restarts, t.restart(pick(random, apart(t.Clusters())...), fleet.APIServer, 0, APIRestarts))
 	}
 	soon := func() action { return pause(between(random, 0, 3*time.Second)) }
 	shortCut := func(worker *fleet.Cluster) action {
@@ -111,7 +111,8 @@ func (t *trial) restart(cluster *fleet.Cluster, component fleet.Component, down 
 		process.Stop()
 		return inTurn(pause(down), func(ctx context.Context) error { return process.Start(ctx) })(ctx)
 	}
-	if cluster != t.Hub {
+	// The hub's API server may be a worker's too.
+	if cluster != t.Hub || component == fleet.APIServer && t.Wide {
 		return t.withinMargin(outage)
 	}
 	return func(ctx context.Context) error {

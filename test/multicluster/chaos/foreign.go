@@ -39,7 +39,7 @@ func (t *trial) plant(ctx context.Context) error {
 	if err := create(t.Workers()[t.seed%2].Client, t.secret("the worker's", nil)); err != nil {
 		return err
 	}
-	for i, worker := range t.Workers() {
+	for i, worker := range apart(t.Workers()) {
 		if err := worker.InstallRuntime(ctx); err != nil {
 			return err
 		}
@@ -95,7 +95,7 @@ func (t *trial) suspendedJobSet(name string) *jobset.JobSet {
 
 // uproot removes the planted jobs once they are judged, so that they cost later seeds nothing.
 func (t *trial) uproot(ctx context.Context) error {
-	for _, worker := range t.Workers() {
+	for _, worker := range apart(t.Workers()) {
 		for _, kind := range []client.Object{&trainerv1.TrainJob{}, &jobset.JobSet{}} {
 			if err := worker.Client.DeleteAllOf(ctx, kind, client.InNamespace(t.namespace)); err != nil {
 				return err

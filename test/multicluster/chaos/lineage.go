@@ -10,9 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 )
 
@@ -31,8 +33,8 @@ func livesOf(history History, lost sets.Set[types.UID]) (lives []*life) {
 	byUID, awaited := map[types.UID]*life{}, map[string]*life{}
 	for _, event := range history {
 		uid := event.Object.GetUID()
-		job, isJob := event.Object.(*trainerv1.TrainJob)
-		switch restored := isJob && event.Cluster == fleet.HubName && job.Labels[api.LabelRestore] != ""; {
+		job := event.hubJob()
+		switch restored := job != nil && job.Labels[api.LabelRestore] != ""; {
 		case lost.Has(uid) && event.Gone:
 			awaited[job.Name] = byUID[uid]
 		case restored && job.Status.AdoptedUID == "":
@@ -57,6 +59,10 @@ func livesOf(history History, lost sets.Set[types.UID]) (lives []*life) {
 }
 
 func parentOf(object client.Object) types.UID {
+	// Beside the hub, the hub's job owns the JobSet of its copy.
+	if set, ok := object.(*jobset.JobSet); ok && set.Annotations[api.AnnotationMadeFor] != "" {
+		return types.UID(set.Annotations[api.AnnotationMadeFor])
+	}
 	if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
 		return owner.UID
 	}
@@ -73,8 +79,12 @@ func (l *life) String() string {
 	return fmt.Sprintf("%s %s (%.8s) on %s", reflect.TypeOf(object).Elem().Name(), object.GetName(), l.uid, l.last().Cluster)
 }
 
-func (l *life) isHubJob() bool {
-	return l.last().Cluster == fleet.HubName && is[*trainerv1.TrainJob](l)
+// hubJob returns the event's object if that is a hub's job, and not a copy beside it.
+func (e *Event) hubJob() *trainerv1.TrainJob {
+	if job, ok := e.Object.(*trainerv1.TrainJob); ok && e.Cluster == fleet.HubName && job.Kind != yardv1.TrainJobCopyKind {
+		return job
+	}
+	return nil
 }
 
 func is[T client.Object](l *life) bool {

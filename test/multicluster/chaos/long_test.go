@@ -33,7 +33,7 @@ func TestLong(t *testing.T) {
 	t.Cleanup(func() {
 		fmt.Printf("\n%s\nIn %s, with %s of CPU time.\n", totals.Table(), time.Since(began).Round(time.Second), cpuTime(t).Round(time.Second))
 	})
-	options := FleetOptions()
+	options := Long.FleetOptions()
 	if *programs != "" {
 		options.Programs = map[string]string{"hub": filepath.Join(*programs, "hub"), "worker": filepath.Join(*programs, "worker")}
 	}

@@ -35,7 +35,7 @@ var (
 )
 
 func (s dispatchStep) matches(request fleet.Request, job string) bool {
-	return request.Resource == "trainjobs" && request.Verb == s.verb && request.Subresource == s.subresource &&
+	return (request.Resource == "trainjobs" || request.Resource == "trainjobcopies") && request.Verb == s.verb && request.Subresource == s.subresource &&
 		bytes.Contains(request.Body, []byte(s.marker)) && (request.Name == job || bytes.Contains(request.Body, []byte(`"name":"`+job+`"`)))
 }
 

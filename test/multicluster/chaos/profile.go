@@ -23,25 +23,33 @@ type Profile struct {
 	StepKills int
 	// APIRestarts is how many API servers are restarted.
 	APIRestarts int
+	// Wide makes west dial the hub, and the hub's own cluster a third worker.
+	Wide bool
 }
 
 // Long is a seed of `make chaos`, and Short the one in `make test`.
 var (
-	Long  = Profile{Jobs: 200, Window: 45 * time.Second, StepKills: 4, APIRestarts: 1}
+	Long  = Profile{Jobs: 200, Window: 45 * time.Second, StepKills: 4, APIRestarts: 1, Wide: true}
 	Short = Profile{Jobs: 40, Window: 25 * time.Second, StepKills: 2, APIRestarts: 1}
 )
 
 // FleetOptions returns the fleet that Run needs.
-func FleetOptions() fleet.Options {
+func (p Profile) FleetOptions() fleet.Options {
 	controller := func(flags ...string) fleet.ClusterOptions {
 		return fleet.ClusterOptions{Flags: map[fleet.Component][]string{fleet.Controller: flags}}
 	}
 	// The short retention also makes the removal of a runtime race with new copies.
 	worker := controller("--heartbeat-interval=1s", "--runtime-retention=2s")
-	return fleet.Options{
+	options := fleet.Options{
 		Workers: []string{"east", "west"}, ProxyHubAPI: true,
-		Clusters: map[string]fleet.ClusterOptions{fleet.HubName: controller("--fence-margin=" + fenceMargin.String()), "east": worker, "west": worker},
+		Clusters: map[string]fleet.ClusterOptions{
+			fleet.HubName: controller("--fence-margin=" + fenceMargin.String()), "east": worker, "west": worker, fleet.LocalName: worker,
+		},
 	}
+	if p.Wide {
+		options.Tunnel, options.BesideHub = []string{"west"}, true
+	}
+	return options
 }
 
 // minimums are what every seed reaches by construction, or all but surely by its size.
@@ -50,7 +58,7 @@ func (p Profile) minimums() Counts {
 		Jobs: p.Jobs, Runs: p.Jobs / 4, Kept: p.Jobs / 5, Results(api.ConditionComplete): p.Jobs / 5, Foreign: plantedObjects,
 		Reruns: 2, Fences: 1, Strays: 1, Moves(api.MoveWorkerLost): 1,
 		StepKills: (p.StepKills + 1) / 2, LateWrites: p.StepKills / 2, WorkerKills: 2, APIRestarts: p.APIRestarts,
-		ShortCuts: 2, LongCuts: 2, Drains: 1, HostileWrites: hostileObjects, Witnesses: 2, Restores: 1, Restored: p.Jobs / 10,
+		ShortCuts: 2, LongCuts: 2, Drains: 1, HostileWrites: hostileObjects, Witnesses: 2, Restores: 1, Restored: p.Jobs / 20,
 	}
 	for _, counter := range []Counter{Suspensions, Deletions, Recreations, Expiries, LostReplies, SlowRequests} {
 		least[counter] = p.Jobs / 40

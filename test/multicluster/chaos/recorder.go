@@ -16,6 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/scheme"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 )
 
@@ -54,9 +57,11 @@ type probe struct {
 
 // record starts a recorder. The namespace must not exist yet.
 func record(ctx context.Context, cluster *fleet.Cluster, namespace string) (_ *recorder, err error) {
+	kinds := scheme.New()
+	kinds.AddKnownTypeWithName(yardv1.GroupVersion.WithKind(yardv1.TrainJobCopyKind), &trainerv1.TrainJob{})
 	r := &recorder{
 		cluster: cluster.Name, namespace: namespace, stored: map[string]client.Object{},
-		decoder: serializer.NewCodecFactory(cluster.Client.Scheme()).UniversalDeserializer(),
+		decoder: serializer.NewCodecFactory(kinds).UniversalDeserializer(),
 	}
 	if r.etcd, err = cluster.Etcd(ctx); err != nil {
 		return nil, err

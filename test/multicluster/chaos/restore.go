@@ -61,9 +61,14 @@ func (t *trial) loseJobs(ctx context.Context) error {
 		return err
 	}
 	for _, job := range jobs.Items {
-		if job.DeletionTimestamp == nil {
-			t.remember(job.UID, t.script.Lost)
+		// Whoever really loses the hub loses the runs beside it too, so those jobs stay.
+		if placed := job.Status.Placement; job.DeletionTimestamp != nil || placed != nil && placed.Cluster == fleet.LocalName {
+			continue
+		}
+		t.remember(job.UID, t.script.Lost)
+		if err := t.Hub.Client.Delete(ctx, &job); client.IgnoreNotFound(err) != nil {
+			return err
 		}
 	}
-	return t.Hub.Client.DeleteAllOf(ctx, &trainerv1.TrainJob{}, client.InNamespace(t.namespace))
+	return nil
 }

@@ -50,7 +50,7 @@ type trial struct {
 	probes int
 }
 
-// Run runs one seed, in a namespace of its own, on a fleet made from FleetOptions. An error means
+// Run runs one seed, in a namespace of its own, on a fleet made from its profile. An error means
 // that the run got stuck or exercised too little; the outcome still holds what was seen until then.
 // After neither an error nor a violation, the fleet can take another seed.
 func Run(ctx context.Context, f *fleet.Fleet, profile Profile, seed uint64, log func(string)) (Outcome, error) {
@@ -61,7 +61,7 @@ func Run(ctx context.Context, f *fleet.Fleet, profile Profile, seed uint64, log 
 			Witnesses: sets.New[types.UID](), Lost: sets.New[types.UID](),
 		},
 	}
-	for _, cluster := range f.Clusters() {
+	for _, cluster := range apart(f.Clusters()) {
 		r, err := record(ctx, cluster, t.namespace)
 		if err != nil {
 			return Outcome{}, err
@@ -92,6 +92,11 @@ func Run(ctx context.Context, f *fleet.Fleet, profile Profile, seed uint64, log 
 		return outcome, err
 	}
 	return outcome, errors.Join(outcome.Counts.AtLeast(profile.minimums()), t.uproot(ctx), t.evictTenant(ctx))
+}
+
+// apart leaves out the worker that shares the hub's control plane.
+func apart(clusters []*fleet.Cluster) []*fleet.Cluster {
+	return slices.DeleteFunc(clusters, (*fleet.Cluster).BesideHub)
 }
 
 func (t *trial) prepare(ctx context.Context) error {

@@ -12,12 +12,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 )
 
 // cleanUp deletes every job, and waits until nothing is left and the fleet is whole again.
 func (t *trial) cleanUp(ctx context.Context) error {
-	for _, job := range present[*trainerv1.TrainJob](t.recorderOf(t.Hub)) {
+	for _, job := range t.jobs() {
 		if err := t.deleteJob(ctx, job.DeepCopy(), metav1.DeletePropagationBackground); err != nil {
 			return err
 		}
@@ -48,7 +49,7 @@ func (t *trial) finishJobs(ctx context.Context) (errs error) {
 	if _, err := t.recorderOf(t.Hub).history(ctx); err != nil {
 		return err
 	}
-	for _, job := range present[*trainerv1.TrainJob](t.recorderOf(t.Hub)) {
+	for _, job := range t.jobs() {
 		if !finished(job) && job.DeletionTimestamp == nil {
 			errs = errors.Join(errs, fmt.Errorf("%s has none", job.Name))
 		}
@@ -68,7 +69,15 @@ func (t *trial) nothingLeft(ctx context.Context) error {
 	return nil
 }
 
+// jobs returns the hub's jobs as they were last seen.
+func (t *trial) jobs() []*trainerv1.TrainJob {
+	return slices.DeleteFunc(present[*trainerv1.TrainJob](t.recorderOf(t.Hub)), func(job *trainerv1.TrainJob) bool { return job.Kind == yardv1.TrainJobCopyKind })
+}
+
 func (t *trial) recorderOf(cluster *fleet.Cluster) *recorder {
+	if cluster.BesideHub() {
+		cluster = t.Hub
+	}
 	return t.recorders[slices.IndexFunc(t.recorders, func(r *recorder) bool { return r.cluster == cluster.Name })]
 }
 

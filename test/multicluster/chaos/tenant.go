@@ -27,7 +27,7 @@ func (t *trial) tenant() string { return "tenant-" + t.namespace }
 // attack stores a hostile tenant's objects in every cluster, where they stay through all the faults,
 // so that each restarted controller meets them. They go in past admission, which would refuse them.
 func (t *trial) attack(ctx context.Context) error {
-	return steps.Each(ctx, t.Clusters(), func(cluster *fleet.Cluster, ctx context.Context) error {
+	return steps.Each(ctx, apart(t.Clusters()), func(cluster *fleet.Cluster, ctx context.Context) error {
 		errs := cluster.CreateNamespace(ctx, t.tenant())
 		for _, name := range []string{"trainer.kubeflow.org", api.HubName, api.WorkerName} {
 			errs = errors.Join(errs, cluster.Client.Create(ctx, &coordinationv1.Lease{
@@ -66,7 +66,7 @@ func (t *trial) witness(ctx context.Context) error {
 }
 
 func (t *trial) evictTenant(ctx context.Context) error {
-	return steps.Each(ctx, t.Clusters(), func(cluster *fleet.Cluster, ctx context.Context) error {
+	return steps.Each(ctx, apart(t.Clusters()), func(cluster *fleet.Cluster, ctx context.Context) error {
 		return cluster.Client.DeleteAllOf(ctx, &trainerv1.TrainJob{}, client.InNamespace(t.tenant()))
 	})
 }

@@ -72,7 +72,7 @@ func (t *trial) submitInTurn(ctx context.Context, job *trainerv1.TrainJob) error
 	t.turnstile.Lock()
 	defer t.turnstile.Unlock()
 	if err := insist(ctx, "waiting to submit "+job.Name, func(context.Context) error {
-		waiting := slices.DeleteFunc(present[*trainerv1.TrainJob](t.recorderOf(t.Hub)), func(job *trainerv1.TrainJob) bool {
+		waiting := slices.DeleteFunc(t.jobs(), func(job *trainerv1.TrainJob) bool {
 			return len(job.Status.Conditions) > 0 && !meta.IsStatusConditionTrue(job.Status.Conditions, api.ConditionPending)
 		})
 		if len(waiting) >= mostPending {

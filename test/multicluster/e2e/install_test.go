@@ -90,13 +90,22 @@ func (c *cluster) installJobSet(ctx context.Context) {
 		"-n", "jobset-system", "--create-namespace", "-f", testdata("jobset-values.yaml"))
 }
 
-// join registers the cluster with the hub, at an address that the hub's pods can reach.
-func (c *cluster) join(ctx context.Context) {
+// address is the one at which the other clusters reach this one's node.
+func (c *cluster) address(ctx context.Context) string {
 	GinkgoHelper()
 	var nodes corev1.NodeList
 	Expect(c.List(ctx, &nodes)).To(Succeed())
 	var address corev1.NodeAddress
 	Expect(nodes.Items[0].Status.Addresses).To(ContainElement(HaveField("Type", corev1.NodeInternalIP), &address))
-	GinkgoWriter.Print(hub.kubectl("trainyard", "join", c.name, "--worker-context", c.context(),
-		"--namespace", team, "--server", "https://"+address.Address+":6443"))
+	return address.Address
+}
+
+func (c *cluster) server(ctx context.Context) string {
+	return "--server=https://" + c.address(ctx) + ":6443"
+}
+
+// join registers the cluster with the hub.
+func (c *cluster) join(ctx context.Context) {
+	GinkgoHelper()
+	GinkgoWriter.Print(hub.kubectl("trainyard", "join", c.name, "--worker-context", c.context(), "--namespace", team, c.server(ctx)))
 }

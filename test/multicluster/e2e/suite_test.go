@@ -21,13 +21,15 @@ import (
 const (
 	// team is the namespace of the jobs that go through the hub.
 	team = "team"
-	// patience is generous because three clusters may share two cores.
+	// patience is generous because four clusters may share two cores.
 	patience = 5 * time.Minute
 )
 
 var (
 	// east is the hub's worker throughout. west starts out with Kubeflow Trainer.
 	hub, east, west *cluster
+	// solo joins by invitation, and later becomes a hub itself.
+	solo *cluster
 
 	// hack/kind/e2e.sh sets these, and KUBECONFIG.
 	workDir      = os.Getenv("E2E_DIR")
@@ -52,12 +54,12 @@ func TestE2E(t *testing.T) {
 // The steps of docs/install.md. Each can be repeated, so that kept clusters can be used again.
 var _ = BeforeSuite(func(ctx SpecContext) {
 	putToolsOnPath(ctx)
-	hub, east, west = connect("hub"), connect("east"), connect("west")
+	hub, east, west, solo = connect("hub"), connect("east"), connect("west"), connect("solo")
 
 	By("loading images")
 	hub.loadArchive(releaseImage("hub"))
 	jobSetArchive := upstreamImage(ctx, tools.JobSet)
-	for _, worker := range []*cluster{east, west} {
+	for _, worker := range []*cluster{east, west, solo} {
 		worker.loadArchive(releaseImage("worker"))
 		worker.loadArchive(jobSetArchive)
 		worker.loadImage(busyboxImage)
@@ -69,7 +71,7 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 	}
 
 	By("installing the charts")
-	for _, c := range []*cluster{hub, east, west} {
+	for _, c := range []*cluster{hub, east, west, solo} {
 		c.kubectl("rollout", "status", "-n", "kube-system", "deployment/coredns", "--timeout", patience.String())
 		c.ensureNamespace(ctx, api.DefaultNamespace)
 		c.kubectl("label", "namespace", api.DefaultNamespace, "pod-security.kubernetes.io/enforce=restricted")
@@ -91,7 +93,7 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 
 var _ = JustAfterEach(func() {
 	if CurrentSpecReport().Failed() {
-		for _, c := range []*cluster{hub, east, west} {
+		for _, c := range []*cluster{hub, east, west, solo} {
 			c.dump()
 		}
 	}

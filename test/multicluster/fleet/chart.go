@@ -116,6 +116,8 @@ func (c *Cluster) renderChart(ctx context.Context, values []string) ([]manifest,
 // chartValues shorten the waits of failure detection and of reservation to what a test can sit through.
 func (c *Cluster) chartValues() []string {
 	switch {
+	case c.BesideHub():
+		return []string{"heartbeatInterval=2s", "besideHub=true"}
 	case c.role != hubRole:
 		return []string{"heartbeatInterval=2s"}
 	case c.release != "":

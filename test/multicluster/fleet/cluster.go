@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -40,15 +41,19 @@ type Cluster struct {
 	// APIProxy sits between a hub's controller and its own API server, with Options.ProxyHubAPI.
 	APIProxy *Proxy
 
-	fleet   *Fleet
-	role    role
-	options ClusterOptions
-	dir     string
+	fleet *Fleet
+	// host, if set, is the cluster whose control plane this one shares.
+	host      *Cluster
+	besideHub bool
+	role      role
+	options   ClusterOptions
+	dir       string
 	// release is Options.Release until the cluster is upgraded.
 	release           string
 	apiPort, etcdPort port
 	kubeletPort       port
 	logServer         *http.Server
+	services          []net.Listener
 
 	mu        sync.Mutex
 	processes map[Component]*Process
@@ -83,6 +88,9 @@ func (f *Fleet) newCluster(name string, role role) (*Cluster, error) {
 func (c *Cluster) Process(component Component) *Process {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.host != nil && slices.Contains([]Component{Etcd, APIServer, ControllerManager}, component) {
+		return c.host.Process(component)
+	}
 	return c.processes[component]
 }
 
@@ -130,7 +138,7 @@ func (c *Cluster) startWith(ctx context.Context, installs ...steps.Step) error {
 		return err
 	}
 	c.fleet.report("%s: starting controllers", c.Name)
-	if err := steps.Each(ctx, c.Processes(), func(p *Process, ctx context.Context) error { return p.Start(ctx) }); err != nil {
+	if err := c.startProcesses(ctx); err != nil {
 		return err
 	}
 	if err := c.furnish(ctx); err != nil {
@@ -138,6 +146,16 @@ func (c *Cluster) startWith(ctx context.Context, installs ...steps.Step) error {
 	}
 	c.fleet.report("%s: ready", c.Name)
 	return nil
+}
+
+// startProcesses starts a standby last, so that the controller leads.
+func (c *Cluster) startProcesses(ctx context.Context) error {
+	standby := c.Process(Standby)
+	err := steps.Each(ctx, slices.DeleteFunc(c.Processes(), func(p *Process) bool { return p == standby }), func(p *Process, ctx context.Context) error { return p.Start(ctx) })
+	if err == nil && standby != nil {
+		err = standby.Start(ctx)
+	}
+	return err
 }
 
 // startAddition starts a component that was installed into a running cluster. It restarts the
@@ -148,6 +166,11 @@ func (c *Cluster) startAddition(ctx context.Context, component Component) error 
 	}
 	if err := c.Process(component).Start(ctx); err != nil {
 		return err
+	}
+	if standby := c.Process(Standby); standby != nil {
+		if err := standby.Start(ctx); err != nil {
+			return err
+		}
 	}
 	return c.furnish(ctx)
 }
@@ -165,6 +188,9 @@ func (c *Cluster) stop() {
 	for _, link := range c.links {
 		link.close()
 	}
+	for _, service := range c.services {
+		_ = service.Close()
+	}
 	if c.logServer != nil {
 		_ = c.logServer.Close()
 	}
@@ -180,10 +206,15 @@ func (c *Cluster) define(ctx context.Context, program string, p *Process) (err e
 	}
 	p.cluster = c.Name
 	p.LogPath = c.logPath(string(p.Component))
-	p.args = slices.Concat(p.args, c.options.Flags[p.Component])
+	flagsOf := p.Component
+	if flagsOf == Standby {
+		flagsOf = Controller
+	}
+	p.args = slices.Concat(p.args, c.options.Flags[flagsOf])
 	// Keeps the user's own configuration files out of the fleet.
 	p.env = append(p.env, "HOME="+c.dir, "KUBECONFIG=")
-	if p.Component != Controller && p.Component != Kueue {
+	p.env = append(p.env, c.options.Env[flagsOf]...)
+	if p.Component != Controller && p.Component != Standby && p.Component != Kueue {
 		// Trades memory for CPU, except in the controllers that the benchmark measures.
 		p.env = append(p.env, "GOGC=200")
 	}
@@ -207,6 +238,9 @@ func (c *Cluster) logPath(name string) string {
 // certDir holds the certificate that all of the cluster's servers present. Its place is where
 // controller-runtime looks, under $TMPDIR, in a program with no setting for it.
 func (c *Cluster) certDir() string { return c.path("k8s-webhook-server", "serving-certs") }
+
+// CAFile returns the path of the CA that signs every server in the fleet.
+func (c *Cluster) CAFile() string { return filepath.Join(c.certDir(), caFile) }
 
 // writeFile writes to the cluster's directory and returns the path.
 func (c *Cluster) writeFile(name string, data []byte) (string, error) {

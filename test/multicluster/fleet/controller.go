@@ -46,7 +46,11 @@ func (c *Cluster) newController(ctx context.Context, chart []manifest) (*control
 		return bytes.Contains(help, []byte(flag[1:])) && !slices.Contains(args, flag+"=0")
 	}
 	k := &controller{chartArgs: args, servesLogs: serves(logsFlag), servesProgress: serves(progressFlag)}
-	return k, c.fleet.ports.take(&k.webhook, &k.health, &k.metrics, &k.pprof, &k.progress, &k.logs)
+	return k, k.takePorts(&c.fleet.ports)
+}
+
+func (k *controller) takePorts(from *portPool) error {
+	return from.take(&k.webhook, &k.health, &k.metrics, &k.pprof, &k.progress, &k.logs)
 }
 
 // defineController runs the program with the chart's arguments and as the chart's ServiceAccount.
@@ -58,12 +62,18 @@ func (c *Cluster) defineController(ctx context.Context, k *controller) error {
 	if err := c.signIn(ctx, Controller, server, SystemNamespace, c.operatorName()); err != nil {
 		return err
 	}
+	if c.role == hubRole && c.fleet.options.Standby {
+		return c.defineReplicas(ctx, k)
+	}
+	return c.defineReplica(ctx, Controller, k)
+}
+
+func (c *Cluster) defineReplica(ctx context.Context, component Component, k *controller) error {
 	p := &Process{
-		Component:  Controller,
+		Component:  component,
 		HealthURL:  k.health.http(),
 		MetricsURL: k.metrics.http() + "/metrics",
 		PprofURL:   k.pprof.http() + "/debug/pprof",
-		prepare:    c.removeLeaderLease,
 		ready: func(ctx context.Context) error {
 			if err := steps.InOrder(ctx, answers(probeClient, k.health.http()+"/readyz"), c.hasLeader); err != nil {
 				return err
@@ -82,6 +92,12 @@ func (c *Cluster) defineController(ctx context.Context, k *controller) error {
 			"--metrics-secure=false",
 			"--pprof-bind-address=" + k.pprof.address(),
 		}),
+	}
+	p.prepare = func(ctx context.Context) error {
+		if p != c.Controller() {
+			return nil
+		}
+		return c.removeLeaderLease(ctx)
 	}
 	if len(c.archiveValues()) > 0 {
 		keys, err := c.fleet.Archive.Keys(c.Name)
@@ -102,6 +118,9 @@ func (c *Cluster) defineController(ctx context.Context, k *controller) error {
 
 // controllerServer returns the address at which the controller reaches its own API server.
 func (c *Cluster) controllerServer() (url string, err error) {
+	if c.tunnelled() {
+		return c.fleet.Hub.tunnelLink(c)
+	}
 	if c.role != hubRole || !c.fleet.options.ProxyHubAPI {
 		return c.Config.Host, nil
 	}
@@ -116,7 +135,11 @@ func (c *Cluster) controllerServer() (url string, err error) {
 }
 
 func (c *Cluster) leaderLease() *coordinationv1.Lease {
-	return &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: SystemNamespace, Name: c.operatorName()}}
+	name := c.operatorName()
+	if c.BesideHub() {
+		name += "-beside-hub"
+	}
+	return &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: SystemNamespace, Name: name}}
 }
 
 // removeLeaderLease spares a new controller the wait for its killed predecessor's Lease.

@@ -111,7 +111,7 @@ func (c *Cluster) defineControllerManager(ctx context.Context) error {
 		"clusterrole-aggregation", "garbagecollector", "job", "namespace", "pvc-protection",
 		"resourcequota", "serviceaccount", "serviceaccount-token",
 	}
-	if c.role == workerRole && c.fleet.options.runs(KWOK) {
+	if (c.role == workerRole || c.fleet.options.BesideHub) && c.fleet.options.runs(KWOK) {
 		controllers = append(controllers, "nodelifecycle", "podgc", "resource-claim-controller")
 	}
 	return c.define(ctx, string(ControllerManager), &Process{

@@ -70,6 +70,9 @@ func (c *Cluster) connect() (err error) {
 	c.Config.QPS = -1
 	c.Config.WarningHandlerWithContext = rest.NoWarnings{}
 	types := scheme.New()
+	if c.BesideHub() {
+		types = scheme.BesideHub()
+	}
 	if err := apiextensionsv1.AddToScheme(types); err != nil {
 		return err
 	}

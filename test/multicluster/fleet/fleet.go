@@ -84,6 +84,11 @@ func (f *Fleet) start(ctx context.Context) (err error) {
 	if err := steps.Each(ctx, f.Clusters(), (*Cluster).start); err != nil {
 		return err
 	}
+	if f.options.BesideHub {
+		if err := f.addBesideHub(ctx); err != nil {
+			return err
+		}
+	}
 	if f.Archive != nil {
 		if err := f.startArchive(ctx); err != nil {
 			return err

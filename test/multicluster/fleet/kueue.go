@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -15,14 +16,16 @@ import (
 	kueueconfig "sigs.k8s.io/kueue/apis/config/v1beta2"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
+	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/test/multicluster/steps"
 	"github.com/trainyard-dev/trainyard/test/multicluster/tools"
 )
 
 const (
-	kueueNamespace = kueueconfig.DefaultNamespace
-	kueueAccount   = "kueue-controller-manager"
+	kueueNamespace  = kueueconfig.DefaultNamespace
+	dispatcherValue = "multiKueue.dispatcher=true"
+	kueueAccount    = "kueue-controller-manager"
 
 	// KueueUser is the user name under which Kueue calls its API server.
 	KueueUser = "system:serviceaccount:" + kueueNamespace + ":" + kueueAccount
@@ -40,6 +43,15 @@ func (c *Cluster) InstallKueue(ctx context.Context) error {
 	return c.startAddition(ctx, Kueue)
 }
 
+// UseDispatcher restarts a hub and its Kueue, with the hub as MultiKueue's dispatcher and with these chart values.
+func (c *Cluster) UseDispatcher(ctx context.Context, values ...string) error {
+	c.options.Values = append(append(c.options.Values, dispatcherValue), values...)
+	if err := errors.Join(c.InstallTrainyard(ctx), c.installKueue(ctx)); err != nil {
+		return err
+	}
+	return c.Process(Kueue).Start(ctx)
+}
+
 func (c *Cluster) installKueue(ctx context.Context) error {
 	var webhook, health port
 	if err := c.fleet.ports.take(&webhook, &health); err != nil {
@@ -47,7 +59,7 @@ func (c *Cluster) installKueue(ctx context.Context) error {
 	}
 	frameworks := []string{"trainer.kubeflow.org/trainjob"}
 	groups := []string{kueue.GroupVersion.Group, trainerv1.GroupVersion.Group}
-	if c.role == workerRole && c.fleet.options.KueueForChildren {
+	if (c.role == workerRole || c.fleet.options.BesideHub) && c.fleet.options.KueueForChildren {
 		frameworks = append(frameworks, "batch/job", "jobset.x-k8s.io/jobset")
 		groups = append(groups, batchv1.GroupName, jobset.GroupVersion.Group)
 	}
@@ -75,9 +87,14 @@ func (c *Cluster) installKueue(ctx context.Context) error {
 // files under /etc. The certificate that it makes goes unused.
 func (c *Cluster) kueueConfiguration(webhook, health port, frameworks []string) kueueconfig.Configuration {
 	limit := c.fleet.options.PeerLimit
+	var multiKueue *kueueconfig.MultiKueue
+	if slices.Contains(c.options.Values, dispatcherValue) {
+		multiKueue = &kueueconfig.MultiKueue{DispatcherName: new(api.Prefix + "dispatcher")}
+	}
 	return kueueconfig.Configuration{
-		TypeMeta:  metav1.TypeMeta{APIVersion: kueueconfig.GroupVersion.String(), Kind: "Configuration"},
-		Namespace: new(kueueNamespace),
+		MultiKueue: multiKueue,
+		TypeMeta:   metav1.TypeMeta{APIVersion: kueueconfig.GroupVersion.String(), Kind: "Configuration"},
+		Namespace:  new(kueueNamespace),
 		ControllerManager: kueueconfig.ControllerManager{
 			Webhook:        kueueconfig.ControllerWebhook{Host: loopback, Port: new(int(webhook)), CertDir: c.certDir()},
 			Health:         kueueconfig.ControllerHealth{HealthProbeBindAddress: health.address()},
@@ -120,7 +137,7 @@ func (c *Cluster) signInAsAdminAccount(ctx context.Context, component Component,
 
 // applyHubJobSetCRD gives a hub the CRD that Kueue watches, in the form that the hub chart offers.
 func (c *Cluster) applyHubJobSetCRD(ctx context.Context) error {
-	if c.role != hubRole || c.fleet.options.Operator == UpstreamTrainer {
+	if c.role != hubRole || c.fleet.options.Operator == UpstreamTrainer || c.fleet.options.BesideHub {
 		return nil
 	}
 	crd, err := readManifests(c.fleet.root, "charts/hub/files/jobset-crd.yaml")

@@ -18,6 +18,8 @@ import (
 const (
 	// HubName is the name of the first hub.
 	HubName = "hub"
+	// LocalName is the hub's own cluster as a worker.
+	LocalName = "local"
 	// SystemNamespace is where the charts are installed.
 	SystemNamespace = api.DefaultNamespace
 	// RuntimeName is the ClusterTrainingRuntime on each hub.
@@ -61,6 +63,12 @@ type Options struct {
 	Dir string
 	// Workers names the worker clusters. Nil means east and west; an empty slice means none.
 	Workers []string
+	// Tunnel names the workers that dial the first hub.
+	Tunnel []string
+	// BesideHub makes the first hub's own cluster a last worker, named LocalName.
+	BesideHub bool
+	// Standby gives each hub a second replica.
+	Standby bool
 	// Nodes is the number of nodes in each worker. The default is 2.
 	Nodes int
 	// NodeCapacity overrides entries of a node's 32 CPUs, 256Gi, 4 GPUs and 250 pods.
@@ -104,6 +112,8 @@ type RequestLimit struct {
 type ClusterOptions struct {
 	// Flags are appended to a component's command line, so they override the fleet's.
 	Flags map[Component][]string
+	// Env is added to a component's environment.
+	Env map[Component][]string
 	// Values are chart values, each as for `helm --set`.
 	Values []string
 	// Nodes overrides Options.Nodes.
@@ -125,7 +135,12 @@ func (o Options) Validate() error {
 			return fmt.Errorf("a fleet cannot run without %s: only %s, %s and %s are optional", component, JobSet, Scheduler, KWOK)
 		}
 	}
-	taken := []string{HubName}
+	for _, name := range o.Tunnel {
+		if workers := o.withDefaults().Workers; !slices.Contains(workers, name) {
+			return fmt.Errorf("no worker is named %q: choose one of %s", name, strings.Join(workers, ", "))
+		}
+	}
+	taken := []string{HubName, LocalName}
 	for _, name := range o.Workers {
 		if err := validateName(name, taken); err != nil {
 			return err

@@ -26,6 +26,8 @@ const (
 	Kueue             Component = "kueue"
 	// Controller is the cluster's TrainJob controller: bin/hub, bin/worker or Trainer's.
 	Controller Component = "controller"
+	// Standby is a hub's second replica, with Options.Standby.
+	Standby Component = "standby"
 )
 
 const logTailLines = 15

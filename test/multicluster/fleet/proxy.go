@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -13,10 +14,13 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/request"
+
+	"github.com/trainyard-dev/trainyard/api"
 )
 
 // Verdict is a Hook's decision.
@@ -62,6 +66,8 @@ type Proxy struct {
 	transport *http.Transport
 	server    *http.Server
 	gate      *gate
+	// tunnel, if set, is between a worker and the hub that it dials.
+	tunnel *Proxy
 
 	mu    sync.Mutex
 	hooks []*Hook
@@ -106,10 +112,10 @@ func newProxy(ca *authority, upstream port) (*Proxy, error) {
 
 // Cut makes the proxy a black hole: it accepts connections, but no byte moves in either direction,
 // on new connections or open ones. As with TCP, what was sent meanwhile may arrive after Mend.
-func (p *Proxy) Cut() { p.gate.shut() }
+func (p *Proxy) Cut() { cmp.Or(p.tunnel, p).gate.shut() }
 
 // Mend ends a Cut.
-func (p *Proxy) Mend() { p.gate.open() }
+func (p *Proxy) Mend() { cmp.Or(p.tunnel, p).gate.open() }
 
 // Intercept adds a hook, until remove is called. Hooks run in the order they were added.
 func (p *Proxy) Intercept(hook Hook) (remove func()) {
@@ -127,12 +133,18 @@ func (p *Proxy) close() {
 	p.Mend() // Closing a TLS connection writes to it.
 	_ = p.server.Close()
 	p.transport.CloseIdleConnections()
+	if p.tunnel != nil {
+		p.tunnel.close()
+	}
 }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	p.mu.Lock()
 	hooks := slices.Clone(p.hooks)
 	p.mu.Unlock()
+	if p.tunnel != nil && !strings.HasPrefix(r.UserAgent(), api.HubName) {
+		hooks = nil
+	}
 
 	sender := r.Context()
 	call, err := describe(r)

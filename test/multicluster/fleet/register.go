@@ -36,6 +36,13 @@ func (c *Cluster) LinkKubeconfig(ctx context.Context, worker *Cluster) ([]byte, 
 // Register gives this hub a WorkerCluster and a Secret, both with the worker's name. It replaces
 // the kubeconfig if they exist, and does not wait: see AwaitReady.
 func (c *Cluster) Register(ctx context.Context, worker *Cluster) error {
+	if worker.tunnelled() && c == c.fleet.Hub {
+		invitation, err := c.Invite(ctx, worker.Name)
+		if err != nil {
+			return err
+		}
+		return worker.Accept(ctx, invitation)
+	}
 	kubeconfig, err := c.LinkKubeconfig(ctx, worker)
 	if err != nil {
 		return err

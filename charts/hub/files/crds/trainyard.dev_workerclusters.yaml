@@ -39,6 +39,10 @@ spec:
       name: Version
       priority: 1
       type: string
+    - jsonPath: .status.credentialExpiry
+      name: Expiry
+      priority: 1
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Message
       priority: 1
@@ -78,6 +82,19 @@ spec:
                 description: |-
                   autoscaleTo is the size that the cluster can grow to. A job that asks for one of these
                   resources, and fits no cluster's nodes today, is placed against it.
+                type: object
+              clusterProfileRef:
+                description: |-
+                  clusterProfileRef takes the worker's address from a ClusterProfile instead, and the
+                  credential from one of the hub's access plugins.
+                properties:
+                  name:
+                    description: name is the ClusterProfile's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
                 type: object
               defaultQueue:
                 description: defaultQueue is the Kueue LocalQueue for jobs that name
@@ -166,12 +183,20 @@ spec:
                 x-kubernetes-validations:
                 - message: must be a duration of at least 1s, such as 10m or 1h30m
                   rule: duration(self) >= duration('1s')
+              tunnel:
+                description: tunnel has the hub reach the worker only through connections
+                  that the worker opens.
+                type: boolean
               unschedulable:
                 description: 'unschedulable cordons the cluster: it gets no new jobs.'
                 type: boolean
-            required:
-            - kubeconfigSecretRef
             type: object
+            x-kubernetes-validations:
+            - message: set one of kubeconfigSecretRef and clusterProfileRef
+              rule: has(self.kubeconfigSecretRef) != has(self.clusterProfileRef)
+            - message: a tunnel needs kubeconfigSecretRef; set it up with kubectl
+                trainyard join --invite
+              rule: '!self.?tunnel.orValue(false) || has(self.kubeconfigSecretRef)'
           status:
             description: status is what the hub knows of the worker.
             properties:
@@ -186,7 +211,7 @@ spec:
                 type: object
               conditions:
                 description: conditions are Ready, KubeconfigAccepted and, while they
-                  apply, Avoided and Deleting.
+                  apply, Avoided, ArchiveFailing, CredentialExpiring and Deleting.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -246,6 +271,12 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              credentialExpiry:
+                description: credentialExpiry is when the first of the credentials
+                  between hub and worker expires, unless it is renewed.
+                format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                type: string
               free:
                 additionalProperties:
                   anyOf:

@@ -26,6 +26,9 @@ spec:
     - jsonPath: .status.heartbeatTime
       name: Heartbeat
       type: date
+    - jsonPath: .status.tunnel.message
+      name: Tunnel
+      type: string
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -56,6 +59,13 @@ spec:
                 description: archiveProblem says why the worker's uploads of logs
                   are late, if they are.
                 type: string
+              archives:
+                description: archives is true if the worker uploads logs.
+                type: boolean
+              besideHub:
+                description: besideHub is true if the worker runs in its hub's cluster,
+                  where copies are TrainJobCopies.
+                type: boolean
               counted:
                 description: |-
                   counted holds the ShortUID of each copy whose pods all have nodes, and so are already taken
@@ -453,6 +463,23 @@ spec:
                 description: stalled says why the worker's controller makes no progress,
                   if so.
                 type: string
+              tunnel:
+                description: tunnel is set once the worker has been given an invitation.
+                properties:
+                  credentialExpiry:
+                    description: credentialExpiry is when the worker's credential
+                      for the hub expires, unless it is renewed.
+                    format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                    type: string
+                  message:
+                    description: message says how many are open, or why none is.
+                    type: string
+                  renewalProblem:
+                    description: renewalProblem says why that credential has not been
+                      renewed in time, if so.
+                    type: string
+                type: object
               version:
                 description: version is the version of the worker's controller.
                 type: string

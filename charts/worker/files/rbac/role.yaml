@@ -56,6 +56,14 @@ rules:
   - create
   - delete
   - patch
+- apiGroups:
+  - trainyard.dev
+  resources:
+  - trainjobcopies
+  verbs:
+  - create
+  - delete
+  - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -81,6 +89,7 @@ rules:
 - apiGroups:
   - trainyard.dev
   resources:
+  - trainjobcopies
   - workerreports
   verbs:
   - get
@@ -312,6 +321,20 @@ rules:
 - apiGroups:
   - trainyard.dev
   resources:
+  - trainjobcopies
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - trainyard.dev
+  resources:
+  - trainjobcopies/status
+  verbs:
+  - update
+- apiGroups:
+  - trainyard.dev
+  resources:
   - workerreports
   verbs:
   - create
@@ -324,6 +347,14 @@ metadata:
   name: trainyard-hub-link
   namespace: trainyard-system
 rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - trainyard-hub-link
+  resources:
+  - serviceaccounts/token
+  verbs:
+  - create
 - apiGroups:
   - coordination.k8s.io
   resources:
@@ -348,11 +379,27 @@ rules:
 - apiGroups:
   - ""
   resourceNames:
+  - trainyard-hub-link-tunnel
+  resources:
+  - secrets
+  verbs:
+  - update
+- apiGroups:
+  - ""
+  resourceNames:
   - trainyard-worker-cert
   resources:
   - secrets
   verbs:
   - update
+- apiGroups:
+  - ""
+  resourceNames:
+  - trainyard-hub-link
+  resources:
+  - serviceaccounts/token
+  verbs:
+  - create
 - apiGroups:
   - coordination.k8s.io
   resources:

@@ -27,7 +27,7 @@ var colours = map[string]string{Trainyard: "#0b62c4", TrainyardKueue: "#6fa8e6",
 // Chart draws a panel of bars for each measure. It leaves out the last release, and the floor, whose
 // bars would flatten the others.
 func (r Results) Chart() string {
-	names := slices.DeleteFunc(r.measured(), func(name string) bool { return name == Floor || name == Release })
+	names := slices.DeleteFunc(r.measured(), func(name string) bool { return colours[name] == "" })
 	panelHeight := titleHeight + len(names)*lineHeight + margin
 	width, height := columns*panelWidth+margin, (len(measures)+columns-1)/columns*panelHeight+margin
 

@@ -11,6 +11,7 @@ import (
 const (
 	Trainyard      = "trainyard"
 	Release        = "release"
+	Tunnel         = "tunnel"
 	TrainyardKueue = "trainyard-kueue"
 	PeerLifted     = "peer-lifted"
 	PeerStock      = "peer-stock"
@@ -18,10 +19,10 @@ const (
 )
 
 // RowNames lists the rows in the order they are shown.
-var RowNames = []string{Trainyard, Release, TrainyardKueue, PeerLifted, PeerStock, Floor}
+var RowNames = []string{Trainyard, Release, Tunnel, TrainyardKueue, PeerLifted, PeerStock, Floor}
 
 var titles = map[string]string{
-	Trainyard: "Trainyard", Release: "Last release", TrainyardKueue: "Trainyard with Kueue", PeerLifted: "Peer, limits lifted", PeerStock: "Peer, stock", Floor: "Floor",
+	Trainyard: "Trainyard", Release: "Last release", Tunnel: "Over the tunnel", TrainyardKueue: "Trainyard with Kueue", PeerLifted: "Peer, limits lifted", PeerStock: "Peer, stock", Floor: "Floor",
 }
 
 // measure is one figure of a row, and the target that Trainyard's is held to.

@@ -49,6 +49,8 @@ func newCommand() *cobra.Command {
 	for _, command := range []*cobra.Command{upCommand, serveCommand} {
 		command.Flags().StringVar((*string)(&options.Kueue), "kueue", "", "also run Kueue: workers, hub, both or multikueue")
 		command.Flags().BoolVar(&options.Archive, "archive", false, "also run an S3 server, for logs and history")
+		command.Flags().StringSliceVar(&options.Tunnel, "tunnel", nil, "workers that dial the hub, such as west")
+		command.Flags().BoolVar(&options.BesideHub, "beside-hub", false, "also run jobs in the hub's own cluster, as the worker "+fleet.LocalName)
 	}
 	root.AddCommand(upCommand, serveCommand, toolCommand(),
 		plain("down", "Stop the fleet and remove its state", func(ctx context.Context) error { return down(ctx, options.Dir) }),

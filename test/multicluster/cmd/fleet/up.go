@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
@@ -26,7 +27,8 @@ func up(ctx context.Context, options fleet.Options) error {
 	if err != nil {
 		return err
 	}
-	server := exec.Command(self, "serve", "--dir", options.Dir, "--kueue", string(options.Kueue), fmt.Sprintf("--archive=%t", options.Archive))
+	server := exec.Command(self, "serve", "--dir", options.Dir, "--kueue", string(options.Kueue), fmt.Sprintf("--archive=%t", options.Archive),
+		"--tunnel", strings.Join(options.Tunnel, ","), fmt.Sprintf("--beside-hub=%t", options.BesideHub))
 	server.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	// A server that is not ready yet gives up when its input closes, which also covers up's death.
 	lifeline, inErr := server.StdinPipe()

@@ -14,7 +14,7 @@ import (
 func TestChaos(t *testing.T) { kit.Run(t, "Chaos") }
 
 var _ = It("keeps its promises through kills, cuts, lost replies, a drain and an API server restart", func(ctx SpecContext) {
-	outcome, err := chaos.Run(ctx, kit.Up(ctx, chaos.FleetOptions()), chaos.Short, 1, func(line string) { GinkgoLogr.Info(line) })
+	outcome, err := chaos.Run(ctx, kit.Up(ctx, chaos.Short.FleetOptions()), chaos.Short, 1, func(line string) { GinkgoLogr.Info(line) })
 	AddReportEntry("Counts", outcome.Counts.Table())
 	Expect(outcome.Violations).To(BeEmpty(), "the run's error: %v", err)
 	Expect(err).NotTo(HaveOccurred())

@@ -2,6 +2,7 @@ package core_test
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -15,6 +16,7 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/cli"
 	"github.com/trainyard-dev/trainyard/hub/kubeconfig"
+	"github.com/trainyard-dev/trainyard/internal/credential"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
 )
@@ -31,15 +33,17 @@ func joinSpecs() {
 		Expect(err).NotTo(HaveOccurred())
 		return config.Host, config.BearerToken
 	}
-	issued := func(ctx context.Context) (tokens []string) {
+	// issued and boundTo name the Secrets whose deletion revokes a token.
+	issued := func(ctx context.Context) (names []string) {
 		GinkgoHelper()
 		var secrets corev1.SecretList
-		Expect(west.Client.List(ctx, &secrets, client.HasLabels{api.Prefix + "token-for"})).To(Succeed())
+		Expect(west.Client.List(ctx, &secrets, client.HasLabels{api.LabelTokenFor})).To(Succeed())
 		for _, secret := range secrets.Items {
-			tokens = append(tokens, string(secret.Data[corev1.ServiceAccountTokenKey]))
+			names = append(names, secret.Name)
 		}
-		return tokens
+		return slices.DeleteFunc(names, func(name string) bool { return name == api.TunnelSecretName })
 	}
+	boundTo := func(token string) string { return credential.Read(token).Secret.Name }
 
 	BeforeAll(func() { both = user(strings.Join([]string{hub.Kubeconfig, east.Kubeconfig, west.Kubeconfig}, ":")) })
 
@@ -78,10 +82,20 @@ func joinSpecs() {
 			To(Equal("Cluster west is Ready, with 8 GPUs.\n"))
 		server, token := stored(ctx)
 		Expect(server).To(Equal(west.Config.Host))
-		Expect(issued(ctx)).To(ConsistOf(token))
+		Expect(issued(ctx)).To(ConsistOf(boundTo(token)))
 		Expect(string(secret.Data[api.KubeconfigKey])).NotTo(ContainSubstring(west.Config.BearerToken))
 		Expect(west.Kubectl(ctx, "auth", "can-i", "create", "trainjobs", "-n", "research", "--token", token)).To(Equal("yes\n"))
 		Expect(west.Kubectl(ctx, "auth", "whoami", "--token", token)).To(ContainSubstring(api.HubLinkName))
+
+		By("letting the token renew itself, but not escape its Secret or last for ever")
+		renew := func(flags ...string) (string, error) {
+			return west.Kubectl(ctx, append([]string{"create", "token", api.HubLinkName, "-n", fleet.SystemNamespace, "--token", token}, flags...)...)
+		}
+		bound := []string{"--bound-object-kind=Secret", "--bound-object-name=" + boundTo(token)}
+		Expect(renew(bound...)).NotTo(BeEmpty())
+		for _, flags := range [][]string{nil, append(bound, "--duration=800h"), {bound[0], "--bound-object-name=" + api.WorkerName + "-cert"}} {
+			Expect(renew(flags...)).Error().To(MatchError(ContainSubstring("must be bound to a Secret that join made")))
+		}
 	})
 
 	It("leave revokes the token and removes the hub's Secret", func(ctx SpecContext) {
@@ -93,7 +107,8 @@ func joinSpecs() {
 
 	It("join rotates the token under a running job, keeping the address and labels", func(ctx SpecContext) {
 		link := hub.Link("west").URL
-		admin.run("join", "west", "--worker-kubeconfig", west.Kubeconfig, "--server", link, "--label", "region=us-west")
+		admin.run("join", "west", "--worker-kubeconfig", west.Kubeconfig, "--server", link, "--label", "region=us-west", "--token-lifetime=0")
+		Expect(clusterNamed("west").Status.CredentialExpiry).To(BeNil())
 		job := team.Submit(ctx, "rotated", kit.Annotation(api.AnnotationClusterSelector, "region=us-west"))
 		kit.Await(ctx, hub, job, api.ConditionRunning, "")
 		_, old := stored(ctx)
@@ -102,7 +117,8 @@ func joinSpecs() {
 		server, token := stored(ctx)
 		Expect(server).To(Equal(link))
 		Expect(token).NotTo(Equal(old))
-		Expect(issued(ctx)).To(ConsistOf(token))
+		Expect(clusterNamed("west").Status.CredentialExpiry).NotTo(BeNil())
+		Expect(issued(ctx)).To(ConsistOf(boundTo(token)))
 		Expect(clusterNamed("west").Labels).To(And(HaveKeyWithValue("region", "us-west"), HaveKeyWithValue("tier", "gold")))
 		Expect(member.run("logs", job.Name)).To(Equal(simulatedLog))
 		Expect(kit.Get[trainerv1.TrainJob](ctx, hub, job).Status.Placement.Attempt).To(BeEquivalentTo(1))
@@ -117,7 +133,7 @@ func joinSpecs() {
 
 		serverNow, tokenNow := stored(ctx)
 		Expect([]string{serverNow, tokenNow}).To(HaveExactElements(server, token))
-		Expect(issued(ctx)).To(ConsistOf(token))
+		Expect(issued(ctx)).To(ConsistOf(boundTo(token)))
 		Expect(hub.AwaitReady(ctx, "west")).To(Succeed())
 	})
 }

@@ -96,6 +96,8 @@ func multiKueue() {
 		}
 		Expect(kit.Get[trainerv1.TrainJob](ctx, hub, evicted).Spec.TTLSecondsAfterFinished).To(HaveValue(BeEquivalentTo(60)))
 	})
+
+	Context("and the hub as its dispatcher", func() { dispatcherSpecs(queue) })
 }
 
 // jobWrites returns one user's writes to the TrainJobs of the spec's namespace.
