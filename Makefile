@@ -35,6 +35,10 @@ tools: bin/fleet ## Fetch or build the programs that the local fleet runs.
 demo: build ## Start a local fleet and watch three jobs complete, fail and time out.
 	bin/fleet demo
 
+.PHONY: demo-ui
+demo-ui: build ## Start a busy local fleet and open the dashboard.
+	bin/fleet demo-ui
+
 .PHONY: test
 test: test-unit test-fleet ## Run the unit tests, then the suites on local fleets.
 
@@ -46,6 +50,14 @@ test-unit: build tools ## Run the tests that start no fleet.
 .PHONY: test-fleet
 test-fleet: build tools ## Run the suites on local fleets. SUITES=./path selects some.
 	go test -ldflags '-s -w' -p 2 -count 1 -timeout 30m $(SUITES)
+
+.PHONY: test-ui
+test-ui: chromium ## Test the dashboard in Chromium. SCREENSHOTS=dir also takes pictures of each screen.
+	$(MAKE) --no-print-directory test-fleet SUITES='./test/multicluster/suite/ui $(if $(SCREENSHOTS),-screenshots $(abspath $(SCREENSHOTS)))'
+
+.PHONY: chromium
+chromium: ## Install Debian's Chromium, if none is on the PATH.
+	@hack/chromium.sh
 
 .PHONY: lint
 lint: bin/fleet ## Run golangci-lint on all code, tests included.

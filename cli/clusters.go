@@ -7,12 +7,10 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/trainyard-dev/trainyard/api"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/cli/internal/describe"
 	"github.com/trainyard-dev/trainyard/cli/internal/term"
 )
 
@@ -79,26 +77,17 @@ func clusterTable(clusters []yardv1.WorkerCluster, wide bool, now time.Time) *te
 	table.Row(header...)
 	for i := range clusters {
 		cluster := &clusters[i]
-		status, message := api.ReasonConnecting, ""
-		if ready := meta.FindStatusCondition(cluster.Status.Conditions, api.ConditionReady); ready != nil {
-			if status, message = ready.Reason, ready.Message; ready.Status == metav1.ConditionTrue {
-				status = api.ConditionReady
-			}
-		}
-		scheduling := string(cluster.Scheduling())
-		if avoided := meta.FindStatusCondition(cluster.Status.Conditions, api.ConditionAvoided); avoided != nil && cluster.Scheduling() == yardv1.SchedulingOpen {
-			scheduling, message = avoided.Type, avoided.Message
-		}
+		health := describe.HealthOf(cluster)
 		var models []string
 		for _, m := range cluster.Status.GPUModels {
 			models = append(models, fmt.Sprintf("%s %d/%d", m.Model, m.Free, m.GPUs))
 		}
 		row := []string{
-			cluster.Name, status, scheduling, gpusInUse(cluster.Status),
+			cluster.Name, health.Status, health.Scheduling, gpusInUse(cluster.Status),
 			strconv.Itoa(int(cluster.Status.Jobs)), term.Rough(now.Sub(cluster.CreationTimestamp.Time)), strings.Join(models, ", "),
 		}
 		if wide {
-			row = append(row, cluster.Status.Version, labels.Set(cluster.Labels).String(), message)
+			row = append(row, cluster.Status.Version, labels.Set(cluster.Labels).String(), health.Message)
 		}
 		table.Row(row...)
 	}

@@ -73,10 +73,9 @@ With --force, jobs that may be rescheduled move, other unfinished jobs fail, and
 // remove deletes a WorkerCluster and waits until it is gone.
 func (s *session) remove(ctx context.Context, hub *remote.Cluster, cluster *yardv1.WorkerCluster, force bool, timeout *timeLimit) error {
 	if force {
-		err := patchCluster(ctx, hub, cluster, func(c *yardv1.WorkerCluster) {
-			metav1.SetMetaDataAnnotation(&c.ObjectMeta, api.AnnotationForceDelete, "true")
-		})
-		if client.IgnoreNotFound(err) != nil {
+		before := cluster.DeepCopy()
+		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, api.AnnotationForceDelete, "true")
+		if err := hub.Patch(ctx, cluster, client.MergeFrom(before)); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}

@@ -78,7 +78,7 @@ func newRoot(s *session) *cobra.Command {
 	completeFlag(root, "context", s.completeContexts)
 	completeFlag(root, "namespace", s.completeNamespaces)
 
-	addGroup(root, "Jobs", newSubmit(s), newRerun(s), newDescribe(s), newLogs(s), newWatch(s), newQueue(s), newSuspend(s), newResume(s), newMove(s), newTTL(s), newHistory(s), newUsage(s))
+	addGroup(root, "Jobs", newUI(s), newSubmit(s), newRerun(s), newDescribe(s), newLogs(s), newWatch(s), newQueue(s), newSuspend(s), newResume(s), newMove(s), newTTL(s), newHistory(s), newUsage(s))
 	addGroup(root, "Pods", newExec(s), newPortForward(s), newKubeconfig(s))
 	addGroup(root, "Clusters", newClusters(s), newDoctor(s), newJoin(s), newCordon(s), newUncordon(s), newDrain(s), newLeave(s), newSimulate(s))
 	addGroup(root, "Recovery", newBackup(s), newRestore(s), newRecovery(s))

@@ -18,6 +18,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/cli/internal/remote"
 	"github.com/trainyard-dev/trainyard/internal/text"
@@ -107,6 +108,23 @@ func (s *session) job(argument string) (*remote.Cluster, client.ObjectKey, error
 	}
 	namespace, err := s.namespace()
 	return hub, client.ObjectKey{Namespace: namespace, Name: name}, err
+}
+
+// changeJob changes the job that an argument names, and prints the outcome.
+func (s *session) changeJob(ctx context.Context, argument string, format output, change func(context.Context, *remote.Cluster, *trainerv1.TrainJob) (string, error)) error {
+	hub, key, err := s.job(argument)
+	if err != nil {
+		return err
+	}
+	job, err := hub.Job(ctx, key)
+	if err != nil {
+		return err
+	}
+	sentence, err := change(ctx, hub, job)
+	if err != nil {
+		return err
+	}
+	return format.result(s.Out, hub, job, sentence)
 }
 
 // cluster returns the hub and the WorkerCluster that an argument names.

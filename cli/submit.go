@@ -94,12 +94,10 @@ func newRerun(s *session) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		parts, err := submit.FolderOf(ctx, hub, earlier)
+		job, parts, err := submit.Rerun(ctx, hub, earlier)
 		if err != nil {
 			return err
 		}
-		job := submit.Again(earlier)
-		job.Namespace, job.Name = key.Namespace, submit.NameAfter(key.Name)
 		return launch.run(ctx, hub, job, parts)
 	}
 	return command

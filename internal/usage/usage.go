@@ -133,6 +133,16 @@ func Seconds(span trainerv1.Usage, from, to time.Time) float64 {
 	return float64(span.GPUSeconds)*within(start, end)/float64(max(end-start, 1)) + float64(span.GPUs)*within(end, to.Unix())
 }
 
+// Spread adds those GPU-seconds to the equal parts of the period that they fall in.
+func Spread(parts []float64, span trainerv1.Usage, from, to time.Time) {
+	edge := func(i int) time.Time {
+		return time.Unix(from.Unix()+(to.Unix()-from.Unix())*int64(i)/int64(len(parts)), 0)
+	}
+	for i := range parts {
+		parts[i] += Seconds(span, edge(i), edge(i+1))
+	}
+}
+
 // Total returns the GPU-seconds of spans up to now.
 func Total(spans []trainerv1.Usage, now time.Time) (seconds int64) {
 	for _, span := range Closed(spans, now) {

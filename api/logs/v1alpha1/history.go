@@ -27,6 +27,8 @@ const (
 	StateDeleted = "Deleted"
 	// MaxHistory bounds one answer.
 	MaxHistory = 100_000
+	// MaxSteps bounds the parts of a period.
+	MaxSteps = 366
 )
 
 // PastJob is what the history lists of a job.
@@ -84,6 +86,8 @@ type UsageRow struct {
 	Name       string `json:"name"`
 	Jobs       int    `json:"jobs"`
 	GPUSeconds int64  `json:"gpuSeconds"`
+	// Steps has the GPU-seconds of each of HistoryOptions.Steps equal parts of the period.
+	Steps []int64 `json:"steps,omitempty"`
 }
 
 // Values of HistoryOptions.By.
@@ -100,8 +104,9 @@ type HistoryOptions struct {
 	From, To time.Time
 	// Name is a pattern, in which * stands for anything.
 	Name, User, Cluster, State string
-	// Limit is only for history, and By only for usage.
+	// Limit is only for history, and By and Steps only for usage.
 	Limit int
+	Steps int
 	By    string
 }
 
@@ -129,6 +134,9 @@ func (o HistoryOptions) Query() url.Values {
 	if o.Limit > 0 {
 		query.Set("limit", strconv.Itoa(o.Limit))
 	}
+	if o.Steps > 0 {
+		query.Set("steps", strconv.Itoa(o.Steps))
+	}
 	return query
 }
 
@@ -145,6 +153,11 @@ func ParseHistoryOptions(query url.Values) (o HistoryOptions, err error) {
 	if o.Limit = MaxHistory; query.Has("limit") {
 		if o.Limit, err = strconv.Atoi(query.Get("limit")); err != nil || o.Limit < 1 || o.Limit > MaxHistory {
 			return o, fmt.Errorf("the parameter limit must be from 1 to %d", MaxHistory)
+		}
+	}
+	if query.Has("steps") {
+		if o.Steps, err = strconv.Atoi(query.Get("steps")); err != nil || o.Steps < 1 || o.Steps > MaxSteps || o.From.IsZero() {
+			return o, fmt.Errorf("the parameter steps must be from 1 to %d, and needs from", MaxSteps)
 		}
 	}
 	switch o.By {

@@ -104,6 +104,10 @@ type TrainJobStatus struct {
 	// +optional
 	Attempts []Attempt `json:"attempts,omitempty"`
 
+	// metricHistory keeps the metrics of trainerStatus over the whole run. Only a hub sets it.
+	// +optional
+	MetricHistory *MetricHistory `json:"metricHistory,omitempty"`
+
 	// usage is the GPU time of the job's pods in this cluster. Only a worker sets it.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=16

@@ -3,10 +3,8 @@ package board
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
@@ -15,6 +13,7 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/curves"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 )
 
@@ -96,11 +95,19 @@ func (r *row) sample(report *upstream.TrainerStatus, now time.Time) {
 	}
 	for _, metric := range report.Metrics {
 		history := earlier[metric.Name]
-		if value, err := strconv.ParseFloat(metric.Value, 64); err == nil || errors.Is(err, strconv.ErrRange) {
+		if value, isNumber := curves.Number(metric.Value); isNumber {
 			history = append(history, value)
 		}
 		r.samples[metric.Name] = history[max(0, len(history)-maxSamples):]
 	}
+}
+
+// trend returns a metric's values over the whole run if the hub keeps them, and otherwise those seen here.
+func (r *row) trend(metric string) []float64 {
+	if kept := curves.Named(r.job, metric).Values; len(kept) > 0 {
+		return kept
+	}
+	return r.samples[metric]
 }
 
 func (r *row) gone() bool { return !r.goneAt.IsZero() }

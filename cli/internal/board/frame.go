@@ -147,7 +147,7 @@ func (l layout) details(r *row) []string {
 	}
 	for _, metric := range r.report().Metrics {
 		label := gap + term.Fit(metric.Name, labelWidth-len(gap)-valueWidth) + gap + term.Fit(metric.Value, valueWidth) + gap
-		lines = append(lines, l.line(span{text: label}, span{term.Sparkline(r.samples[metric.Name], l.width-term.Width(label)), cyan}))
+		lines = append(lines, l.line(span{text: label}, span{term.Sparkline(r.trend(metric.Name), l.width-term.Width(label)), cyan}))
 	}
 	return lines
 }

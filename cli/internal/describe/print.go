@@ -1,17 +1,12 @@
 package describe
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
-	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/cli/internal/term"
 	"github.com/trainyard-dev/trainyard/internal/text"
@@ -198,30 +193,15 @@ func (p *page) pods() {
 	}
 	pods, title := p.Pods, "Pods"
 	if !p.wide && len(pods) > briefPods {
-		pods = slices.SortedStableFunc(slices.Values(pods), func(a, b logsv1.Pod) int { return cmp.Compare(health(a), health(b)) })[:briefPods]
+		pods = p.TroubledFirst(briefPods)
 		title = fmt.Sprintf("Pods (%d of %d, troubled ones first; -o wide shows all)", briefPods, len(p.Pods))
 	}
 	var table term.Table
 	table.Row("NAME", "STATUS", "RESTARTS", "AGE", "NODE", "MESSAGE")
 	for _, pod := range pods {
-		restarts := 0
-		for _, container := range pod.Containers {
-			restarts += int(container.Restarts)
-		}
-		table.Row(pod.Name, pod.Status, strconv.Itoa(restarts), term.Rough(p.now.Sub(pod.Created.Time)), pod.Node, pod.Message)
+		table.Row(pod.Name, pod.Status, strconv.Itoa(Restarts(pod)), term.Rough(p.now.Sub(pod.Created.Time)), pod.Node, pod.Message)
 	}
 	p.section(title, &table)
-}
-
-// health is lowest for the pods that most need a look.
-func health(pod logsv1.Pod) int {
-	switch {
-	case pod.Phase == corev1.PodFailed:
-		return 0
-	case pod.Phase != corev1.PodSucceeded && pod.Status != string(corev1.PodRunning):
-		return 1
-	}
-	return 2
 }
 
 func (p *page) volumes() {

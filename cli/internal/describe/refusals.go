@@ -23,7 +23,8 @@ type Refusal struct {
 	Reason  string `json:"reason"`
 }
 
-func refusalsOf(job *trainerv1.TrainJob) (list []Refusal, omitted int32) {
+// RefusalsOf returns why each cluster cannot take a job, and how many are left out.
+func RefusalsOf(job *trainerv1.TrainJob) (list []Refusal, omitted int32) {
 	for _, refusal := range job.Status.Refusals {
 		list = append(list, Refusal{refusal.Cluster, refusal.Message})
 	}

@@ -28,6 +28,8 @@ type Report struct {
 	Created     metav1.Time `json:"created"`
 	Runtime     string      `json:"runtime"`
 	SubmittedBy string      `json:"submittedBy,omitempty"`
+	// Job is what the report was made from.
+	Job *trainerv1.TrainJob `json:"-"`
 	// Record is set for a job that is gone, and has its spec.
 	Record *logsv1.Record `json:"record,omitempty"`
 
@@ -119,9 +121,9 @@ func newReport(job *trainerv1.TrainJob, runtime *trainerv1.TrainingRuntime, runt
 	state := lifecycle.Current(job)
 	// The job's state tells of an annotation that cannot be read.
 	options, _ := settings.Of(job, runtime)
-	refusals, omitted := refusalsOf(job)
+	refusals, omitted := RefusalsOf(job)
 	return &Report{
-		Namespace: job.Namespace, Name: job.Name, Created: job.CreationTimestamp,
+		Job: job, Namespace: job.Namespace, Name: job.Name, Created: job.CreationTimestamp,
 		Runtime: ptr.Deref(job.Spec.RuntimeRef.Kind, trainerv1.ClusterTrainingRuntimeKind) + "/" + job.Spec.RuntimeRef.Name,
 		State:   state.Type, Reason: state.Reason, Message: state.Message,
 		Explanation: explain(job, state), Refusals: refusals, OmittedRefusals: omitted,

@@ -86,6 +86,9 @@ func (c *Cluster) HubNamespace(ctx context.Context, given string) (string, error
 	return binding.Subjects[0].Namespace, nil
 }
 
+// Ping fails unless the API server answers and knows the user.
+func (c *Cluster) Ping(ctx context.Context) error { return c.raw.Get().AbsPath("/api").Do(ctx).Error() }
+
 // CheckAPI fails unless the hub's aggregated API answers.
 func (c *Cluster) CheckAPI(ctx context.Context) error {
 	return c.raw.Get().AbsPath(logsv1.FleetPath("")).Do(ctx).Error()
@@ -100,6 +103,13 @@ func (c *Cluster) AccountMay(ctx context.Context, namespace, account string, act
 		return false, fmt.Errorf("asking what ServiceAccount %s may do: %w", account, err)
 	}
 	return review.Status.Allowed, nil
+}
+
+// May tells whether the user may do something.
+func (c *Cluster) May(ctx context.Context, action authorizationv1.ResourceAttributes) (bool, error) {
+	review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &action}}
+	err := c.Create(ctx, review)
+	return review.Status.Allowed, err
 }
 
 // Job reads a TrainJob.

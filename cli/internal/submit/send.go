@@ -50,8 +50,16 @@ func Runtime(ctx context.Context, hub client.Reader, namespace, name string) (*t
 	}
 }
 
-// FolderOf returns the parts of an earlier job's folder, from the hub or else from its archive.
-func FolderOf(ctx context.Context, hub *remote.Cluster, job *trainerv1.TrainJob) (parts []*corev1.ConfigMap, _ error) {
+// Rerun returns a new job like an earlier one, and the parts of its folder.
+func Rerun(ctx context.Context, hub *remote.Cluster, earlier *trainerv1.TrainJob) (*trainerv1.TrainJob, []*corev1.ConfigMap, error) {
+	job := Again(earlier)
+	job.Namespace, job.Name = earlier.Namespace, NameAfter(earlier.Name)
+	parts, err := folderOf(ctx, hub, earlier)
+	return job, parts, err
+}
+
+// folderOf returns the parts of an earlier job's folder, from the hub or else from its archive.
+func folderOf(ctx context.Context, hub *remote.Cluster, job *trainerv1.TrainJob) (parts []*corev1.ConfigMap, _ error) {
 	for _, name := range PartsOf(job) {
 		key, part := client.ObjectKey{Namespace: job.Namespace, Name: name}, &corev1.ConfigMap{}
 		err := hub.Get(ctx, key, part)
@@ -61,7 +69,7 @@ func FolderOf(ctx context.Context, hub *remote.Cluster, job *trainerv1.TrainJob)
 		if err != nil {
 			return nil, fmt.Errorf("the folder of job %s cannot be had: %w; use submit on the folder itself", job.Name, err)
 		}
-		parts = append(parts, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: part.Labels}, Immutable: part.Immutable, BinaryData: part.BinaryData})
+		parts = append(parts, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: job.Namespace, Name: name, Labels: part.Labels}, Immutable: part.Immutable, BinaryData: part.BinaryData})
 	}
 	return parts, nil
 }

@@ -22,10 +22,15 @@ func Bar(part, whole int64, width int) string {
 	return strings.Repeat("█", filled) + strings.Repeat("░", width-filled)
 }
 
-// Sparkline draws the last width values, scaled from their lowest to their highest. A value that
+// Sparkline draws up to width values, evenly picked and scaled from their lowest to their highest. A value that
 // is not finite, such as a loss that has diverged, is drawn as "!".
 func Sparkline(values []float64, width int) string {
-	values = values[len(values)-min(len(values), max(width, 0)):]
+	if all := values; len(all) > width {
+		values = make([]float64, max(width, 0))
+		for i := range values {
+			values[width-1-i] = all[len(all)-1-i*(len(all)-1)/max(width-1, 1)]
+		}
+	}
 	finite := func(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, v := range values {

@@ -19,7 +19,7 @@ func TestDrawing(t *testing.T) {
 		"a bar with no room":              {Bar(3, 8, -1), ""},
 		"a rising line":                   {Sparkline([]float64{0, 1, 2, 3, 4, 5, 6, 7}, 10), "▁▂▃▄▅▆▇█"},
 		"a flat line":                     {Sparkline([]float64{2, 2}, 10), "▄▄"},
-		"only the last values set scale":  {Sparkline([]float64{1000, 1, 2}, 2), "▁█"},
+		"a long line keeps both its ends": {Sparkline([]float64{7, 99, 3, 99, 0}, 3), "█▄▁"},
 		"a diverged loss":                 {Sparkline([]float64{1, 2, math.Inf(1), math.NaN()}, 10), "▁█!!"},
 		"the widest range":                {Sparkline([]float64{-math.MaxFloat64, math.MaxFloat64}, 10), "▁█"},
 		"a line with no room":             {Sparkline([]float64{1}, -3), ""},

@@ -82,7 +82,7 @@ func (r Reader) Usage(ctx context.Context, namespace string, o logsv1.HistoryOpt
 		o.To = now
 	}
 	report := logsv1.Usage{From: metav1.NewTime(o.From), To: metav1.NewTime(o.To), By: o.By, Rows: []logsv1.UsageRow{}, Archived: r.Store != nil}
-	seconds, jobs := map[string]float64{}, map[string]int{}
+	seconds, jobs, steps := map[string]float64{}, map[string]int{}, map[string][]float64{}
 	// A job that ended after the period may have run in it.
 	everLater := o
 	everLater.To = time.Time{}
@@ -102,11 +102,20 @@ func (r Reader) Usage(ctx context.Context, namespace string, o logsv1.HistoryOpt
 					counted = append(counted, name)
 					jobs[name]++
 				}
+				if steps[name] == nil {
+					steps[name] = make([]float64, o.Steps)
+				}
+				usage.Spread(steps[name], span, o.From, o.To)
 			}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(seconds)) {
-		report.Rows = append(report.Rows, logsv1.UsageRow{Name: name, Jobs: jobs[name], GPUSeconds: int64(math.Round(min(seconds[name], 1e18)))})
+		whole := func(seconds float64) int64 { return int64(math.Round(min(seconds, 1e18))) }
+		row := logsv1.UsageRow{Name: name, Jobs: jobs[name], GPUSeconds: whole(seconds[name])}
+		for _, step := range steps[name] {
+			row.Steps = append(row.Steps, whole(step))
+		}
+		report.Rows = append(report.Rows, row)
 	}
 	slices.SortStableFunc(report.Rows, func(a, b logsv1.UsageRow) int { return cmp.Compare(b.GPUSeconds, a.GPUSeconds) })
 	return report, nil

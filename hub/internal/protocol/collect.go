@@ -3,6 +3,7 @@ package protocol
 import (
 	"time"
 
+	"github.com/trainyard-dev/trainyard/internal/curves"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	jobsync "github.com/trainyard-dev/trainyard/sync"
 )
@@ -21,6 +22,7 @@ func collect(in Input, p Plan) Plan {
 		if lifecycle.IsPlaced(job) {
 			if _, c := in.recorded(); c.TrainJob != nil {
 				jobsync.FoldProgress(job, c.TrainJob)
+				job.Status.MetricHistory = curves.Add(job.Status, p.Status.TrainerStatus, in.Now)
 			}
 		}
 	}

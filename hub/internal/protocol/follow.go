@@ -9,6 +9,7 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/curves"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/text"
 	jobsync "github.com/trainyard-dev/trainyard/sync"
@@ -27,6 +28,7 @@ func follow(in Input, p Plan) Plan {
 	job := in.jobWith(p.Status)
 	if c.TrainJob != nil {
 		jobsync.FoldDetails(job, c.TrainJob)
+		job.Status.MetricHistory = curves.Add(job.Status, p.Status.TrainerStatus, in.Now)
 		jobsync.FoldAttempt(job, c.TrainJob, in.Now)
 		jobsync.FoldFailure(job, c.TrainJob, in.Info.HideOutput)
 	}

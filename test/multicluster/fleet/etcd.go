@@ -3,6 +3,7 @@ package fleet
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"path"
 	"strings"
@@ -43,4 +44,26 @@ func (c *Cluster) Corrupt(ctx context.Context, resource string, object client.Ob
 			return err
 		}
 	}
+}
+
+// StoreJobs writes TrainJobs with their statuses straight to storage, many times faster than the API server would.
+func (c *Cluster) StoreJobs(ctx context.Context, count int, jobOf func(i int) *trainerv1.TrainJob) error {
+	etcd, err := c.Etcd(ctx)
+	if err != nil {
+		return err
+	}
+	defer etcd.Close()
+	for i := range count {
+		job := jobOf(i)
+		job.SetGroupVersionKind(trainerv1.GroupVersion.WithKind(trainerv1.TrainJobKind))
+		job.ResourceVersion = ""
+		stored, err := json.Marshal(job)
+		if err == nil {
+			_, err = etcd.Put(ctx, path.Join("/registry", trainerv1.GroupVersion.Group, "trainjobs", job.Namespace, job.Name), string(stored))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

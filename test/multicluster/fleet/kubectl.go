@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 )
 
@@ -30,4 +31,9 @@ func (c *Cluster) KubectlCommand(ctx context.Context, args ...string) *exec.Cmd 
 		"PATH="+c.fleet.workspace.path(binDir)+string(os.PathListSeparator)+os.Getenv("PATH"),
 	)
 	return cmd
+}
+
+// PluginCommand runs kubectl trainyard as the administrator, without kubectl before it.
+func (c *Cluster) PluginCommand(ctx context.Context, args ...string) *exec.Cmd {
+	return exec.CommandContext(ctx, filepath.Join(c.fleet.root, "bin", "kubectl-trainyard"), append([]string{"--kubeconfig=" + c.Kubeconfig}, args...)...)
 }

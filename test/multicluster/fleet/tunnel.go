@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -26,14 +24,14 @@ func (c *Cluster) tunnelLink(worker *Cluster) (string, error) {
 
 // Invite returns what kubectl trainyard join --invite, with these flags, gives a worker.
 func (c *Cluster) Invite(ctx context.Context, name string, flags ...string) (string, error) {
-	args := []string{"join", name, "--invite", "--output=json", "--kubeconfig=" + c.Kubeconfig}
+	args := []string{"join", name, "--invite", "--output=json"}
 	if link := c.Link(name); link != nil && link.tunnel != nil {
 		args = append(args, "--server="+link.tunnel.URL)
 	}
 	var values struct{ Tunnel struct{ Invitation string } }
 	err := poll.Until(ctx, "inviting "+name, func(ctx context.Context) error {
 		var stderr strings.Builder
-		command := exec.CommandContext(ctx, filepath.Join(c.fleet.root, "bin", "kubectl-trainyard"), append(args, flags...)...)
+		command := c.PluginCommand(ctx, append(args, flags...)...)
 		command.Stderr = &stderr
 		out, err := command.Output()
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"math"
 	"math/rand/v2"
 	"time"
@@ -32,7 +33,7 @@ func Pretend(ctx context.Context, f *fleet.Fleet, job client.ObjectKey) error {
 			}
 			started = time.Now()
 		}
-		return false, r.Report(ctx, curve(time.Since(started), trainingTime(r.Pod)))
+		return false, r.Report(ctx, curve(job.Name, time.Since(started), trainingTime(r.Pod)))
 	})
 	if ctx.Err() != nil || errors.Is(err, ErrOver) {
 		return nil
@@ -54,9 +55,11 @@ func trainingTime(pod *corev1.Pod) time.Duration {
 	return max(run-time.Second, time.Second)
 }
 
-func curve(elapsed, total time.Duration) upstream.TrainerStatus {
+func curve(job string, elapsed, total time.Duration) upstream.TrainerStatus {
 	done := min(elapsed.Seconds()/total.Seconds(), 1)
-	loss := (0.1 + 2.2*math.Exp(-3*done)) * (0.92 + 0.16*rand.Float64())
+	// Each job learns at a pace of its own.
+	pace := 2 + float64(crc32.ChecksumIEEE([]byte(job))%97)/16
+	loss := (0.1 + 2.2*math.Exp(-pace*done)) * (0.92 + 0.16*rand.Float64())
 	return upstream.TrainerStatus{
 		ProgressPercentage:        new(int32(100 * done)),
 		EstimatedRemainingSeconds: new(int32(max(total-elapsed, 0).Seconds())),

@@ -3169,6 +3169,56 @@ spec:
                 - message
                 - time
                 type: object
+              metricHistory:
+                description: metricHistory keeps the metrics of trainerStatus over
+                  the whole run. Only a hub sets it.
+                properties:
+                  metrics:
+                    description: metrics are the first twelve that were reported as
+                      numbers.
+                    items:
+                      description: MetricSeries is one metric of a MetricHistory.
+                      properties:
+                        name:
+                          type: string
+                        values:
+                          type: string
+                      required:
+                      - name
+                      - values
+                      type: object
+                    maxItems: 12
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  seconds:
+                    description: seconds has the time of each point, counted from
+                      start.
+                    items:
+                      format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
+                      type: integer
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  start:
+                    description: start is when the hub saw the first report.
+                    format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                    type: string
+                  stepSeconds:
+                    description: stepSeconds is the stretch of time of which one point
+                      is kept. It doubles as the run goes on.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
+                    type: integer
+                required:
+                - metrics
+                - seconds
+                - start
+                - stepSeconds
+                type: object
               omittedRefusals:
                 description: omittedRefusals counts the clusters whose refusals are
                   left out, to keep the status small.

@@ -24,8 +24,8 @@ const (
 	demoNamespace = "default"
 	// demoLimit is several times what the jobs need, for a loaded machine.
 	demoLimit = 3 * time.Minute
-	// exitJobFailed is the exit code of `kubectl trainyard watch` for a failed job.
-	exitJobFailed = 3
+	// Exit codes of the plugin.
+	exitJobFailed, exitInterrupted = 3, 130
 )
 
 // demo runs the examples on a new fleet, and fails unless each ends as its manifest says.

@@ -55,6 +55,7 @@ func newCommand() *cobra.Command {
 	root.AddCommand(upCommand, serveCommand, toolCommand(),
 		plain("down", "Stop the fleet and remove its state", func(ctx context.Context) error { return down(ctx, options.Dir) }),
 		plain("demo", "Watch three jobs complete, fail and time out, on a fleet of their own", demo),
+		plain("demo-ui", "Open the dashboard on a busy fleet of its own", demoUI),
 	)
 	for _, action := range actions {
 		root.AddCommand(&cobra.Command{

@@ -1,4 +1,4 @@
-package cli
+package control
 
 import (
 	"cmp"
@@ -17,8 +17,8 @@ import (
 )
 
 // findRoom places the jobs that move, as the hub would, in the room that the other clusters report now.
-func (p drainPlan) findRoom(ctx context.Context, hub *remote.Cluster) error {
-	if !slices.ContainsFunc(p.Jobs, func(fate jobFate) bool { return fate.Moves }) {
+func (p DrainPlan) findRoom(ctx context.Context, hub *remote.Cluster) error {
+	if !slices.ContainsFunc(p.Jobs, func(fate Fate) bool { return fate.Moves }) {
 		return nil
 	}
 	workers, err := hub.Workers(ctx)
