@@ -26,3 +26,11 @@ bench-archive: build bin/bench ## Measure the archive under 200 busy containers,
 .PHONY: bench-gateway
 bench-gateway: build bin/bench ## Measure what the gateway adds to a list of pods, and the hub under 500 open logs.
 	bin/bench gateway
+
+.PHONY: bench-fleet
+bench-fleet: bin/hub bin/worker bin/bench ## Measure 100 clusters and 100,000 jobs, and a worker of 5,000 nodes. Takes BENCH_FLAGS too.
+	bin/bench fleet $(BENCH_FLAGS)
+
+.PHONY: bench-ui
+bench-ui: build bin/bench chromium ## Time the dashboard with 10,000 jobs and a log of 100,000 lines.
+	bin/bench ui

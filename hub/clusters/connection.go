@@ -41,7 +41,9 @@ type Connection struct {
 
 	endpoint dial.Endpoint
 	cluster  cluster.Cluster
-	watches  *watch.Health
+	// copies is read for every worker in every reconcile, so a miss must cost next to nothing.
+	copies  toolscache.Store
+	watches *watch.Health
 	// session tells the worker that a hub has just connected, and waits for a heartbeat.
 	session string
 	// firstReport is the report as the handshake found it, which may be from a worker long dead.
@@ -90,6 +92,7 @@ func (c *Connection) watchWorker(indexes *indexes) (err error) {
 	if err := errors.Join(copiesErr, reportsErr, indexes.follow(c.ctx, informers)); err != nil {
 		return err
 	}
+	c.copies = copies.(toolscache.SharedIndexInformer).GetStore()
 	if err := watch.OnChange(c.ctx, informers, &yardv1.WorkerReport{}, func(report *yardv1.WorkerReport) {
 		c.report.Store(&report.Status)
 		c.reported.Raise()
@@ -117,11 +120,9 @@ func (c *Connection) watchWorker(indexes *indexes) (err error) {
 func trimCopy(job *trainerv1.TrainJob) { job.Spec.Trainer, job.Spec.Initializer = nil, nil }
 
 // Copy returns the cached copy of this name, of any hub's, or nil. It must not be changed.
-func (c *Connection) Copy(ctx context.Context, key client.ObjectKey) *trainerv1.TrainJob {
-	job := &trainerv1.TrainJob{}
-	if c.cluster.GetCache().Get(ctx, key, job, client.UnsafeDisableDeepCopy) != nil {
-		return nil
-	}
+func (c *Connection) Copy(_ context.Context, key client.ObjectKey) *trainerv1.TrainJob {
+	found, _, _ := c.copies.GetByKey(key.String())
+	job, _ := found.(*trainerv1.TrainJob)
 	return job
 }
 

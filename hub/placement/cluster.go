@@ -19,7 +19,9 @@ import (
 type Cluster struct {
 	name string
 	// closed says why the cluster takes no job at all, if so.
-	closed            string
+	closed string
+	// down is true if that is for not being Ready.
+	down              bool
 	labels            labels.Set
 	namespaceSelector labels.Selector
 	defaultQueue      string
@@ -77,7 +79,7 @@ func NewCluster(object *yardv1.WorkerCluster, notReady string, room *yardv1.Room
 			yardv1.SchedulingCordoned: "cordoned", yardv1.SchedulingDraining: "draining", yardv1.SchedulingDeleting: "being deleted",
 		}[scheduling]
 	case notReady != "":
-		c.closed = fmt.Sprintf("not Ready (%s)", notReady)
+		c.closed, c.down = fmt.Sprintf("not Ready (%s)", notReady), true
 	case object.Spec.Unreadable != "":
 		c.closed = "its " + object.Spec.Unreadable
 	case err != nil:

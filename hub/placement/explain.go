@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -18,9 +19,10 @@ const (
 
 // Explain says why each cluster turns a request down. It holds no figure that changes as jobs come
 // and go, or each change would rewrite the status of every waiting job.
-func Explain(clusters []*View, r *Request) string { return explain(clusters, r).Why }
+func Explain(clusters []*View, r *Request) string { return explain(clusters, r, nil).Why }
 
-func explain(clusters []*View, r *Request) (answer Answer) {
+// explain repeats the kept reasons, by cluster, in place of the present ones.
+func explain(clusters []*View, r *Request, kept map[string]string) (answer Answer) {
 	var selected, others []*View
 	for _, v := range clusters {
 		switch {
@@ -41,7 +43,7 @@ func explain(clusters []*View, r *Request) (answer Answer) {
 	var reasons []string
 	length := 0
 	for _, v := range clusters {
-		refusal := trainerv1.Refusal{Cluster: v.name, Message: text.Line(v.reason(r), maxReason)}
+		refusal := trainerv1.Refusal{Cluster: v.name, Message: cmp.Or(kept[v.name], text.Line(v.reason(r), maxReason))}
 		reason := refusal.Cluster + ": " + refusal.Message
 		if length += len(reason) + len("; "); length > maxExplanation || len(reasons) == maxRefusals {
 			answer.Omitted = int32(len(clusters) - len(reasons))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 )
 
 // ledger is one cluster and the jobs that the hub has sent or promised to it.
@@ -16,6 +17,8 @@ type ledger struct {
 	inFlight map[Load]int64
 	// cached is nil after a change that cannot be applied by subtracting.
 	cached *View
+	// lastUp is the last time at which the cluster is known to have been Ready.
+	lastUp time.Time
 }
 
 // booking is one job's claim on a cluster.

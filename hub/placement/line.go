@@ -29,9 +29,12 @@ func compareJobs(a, b *waitingJob) int {
 		cmp.Compare(a.job.Namespace, b.job.Namespace), cmp.Compare(a.job.Name, b.job.Name))
 }
 
-// told is how many jobs of a line hear of a hold. The rest lack room in any case, and telling them
-// would rewrite every waiting job twice for each hold.
-const told = 100
+// told is how many jobs of a line hear of a hold, or of an outage shorter than briefOutage. The rest
+// lack room in any case, and telling them would rewrite every waiting job twice for each.
+const (
+	told        = 20
+	briefOutage = 10 * time.Minute
+)
 
 // line holds, in order, the waiting jobs whose requests and priorities are equal. If the first does
 // not fit, none does, so new room costs one decision for each line, however long.
@@ -40,8 +43,8 @@ type line struct {
 	request  *Request
 	priority int32
 	waiting  []*waitingJob
-	// why is the answer to its jobs, and whyHeld, if set, that to the first of them.
-	why, whyHeld Answer
+	// why is the answer to its jobs, and whyFirst, if set, that to the first of them.
+	why, whyFirst Answer
 }
 
 func classOf(r *Request, priority int32) string {

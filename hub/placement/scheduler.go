@@ -108,7 +108,11 @@ func (s *Scheduler) SetClusters(all map[string]*Cluster) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for name, c := range all {
-		s.ledger(name).setCluster(c)
+		l := s.ledger(name)
+		if l.cluster != nil && !l.cluster.down {
+			l.lastUp = s.now
+		}
+		l.setCluster(c)
 		switch i, known := slices.BinarySearch(s.names, name); {
 		case c != nil && !known:
 			s.names = slices.Insert(s.names, i, name)
@@ -150,8 +154,8 @@ func (s *Scheduler) Ask(job types.NamespacedName, rank Rank, r *Request) Answer 
 	}
 	l := s.lines[class]
 	answer := l.why
-	if l.whyHeld.Why != "" && l.indexOf(me) < told {
-		answer = l.whyHeld
+	if l.whyFirst.Why != "" && l.indexOf(me) < told {
+		answer = l.whyFirst
 	}
 	if s.holder.job == job {
 		answer.HeldOn = s.holder.cluster
@@ -232,7 +236,7 @@ func (s *Scheduler) leaveLine(l *line, index int) {
 	}
 	if len(l.waiting) == 0 {
 		delete(s.lines, l.class)
-	} else if l.whyHeld.Why != "" && index < told && len(l.waiting) >= told {
+	} else if l.whyFirst.Why != "" && index < told && len(l.waiting) >= told {
 		s.wake(l.waiting[told-1].job)
 	}
 }

@@ -155,11 +155,11 @@ func (p *pass) offer(l *line) bool {
 	}
 	chosen := Choose(views, l.request)
 	if chosen == nil {
-		var whyHeld Answer
+		var whyFirst Answer
 		if held != nil && held.hold.keepsOut(l.request) {
-			whyHeld, p.keptOut = explain(views, l.request), true
+			whyFirst, p.keptOut = explain(views, l.request, nil), true
 		}
-		p.refuse(l, whyHeld)
+		p.refuse(l, whyFirst)
 		return false
 	}
 	first := l.waiting[0]
@@ -172,12 +172,21 @@ func (p *pass) offer(l *line) bool {
 	return true
 }
 
-func (p *pass) refuse(l *line, whyHeld Answer) {
-	var changed []*waitingJob
-	if whyHeld.Why != l.whyHeld.Why {
-		l.whyHeld, changed = whyHeld, l.waiting[:min(len(l.waiting), told)]
+func (p *pass) refuse(l *line, whyFirst Answer) {
+	kept := map[string]string{}
+	for _, refusal := range l.why.Refusals {
+		if ledger := p.ledgers[refusal.Cluster]; ledger.cluster != nil && ledger.cluster.down && p.now.Sub(ledger.lastUp) < briefOutage {
+			kept[refusal.Cluster] = refusal.Message
+		}
 	}
-	if why := explain(p.views, l.request); why.Why != l.why.Why {
+	if len(kept) > 0 && whyFirst.Why == "" {
+		whyFirst = explain(p.views, l.request, nil)
+	}
+	var changed []*waitingJob
+	if whyFirst.Why != l.whyFirst.Why {
+		l.whyFirst, changed = whyFirst, l.waiting[:min(len(l.waiting), told)]
+	}
+	if why := explain(p.views, l.request, kept); why.Why != l.why.Why {
 		l.why, changed = why, l.waiting
 	}
 	for _, waiting := range changed {

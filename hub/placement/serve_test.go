@@ -137,3 +137,26 @@ func TestParsePolicy(t *testing.T) {
 	g.Expect(ParsePolicy("tight", "")).Error().To(MatchError(ContainSubstring("pack or spread")))
 	g.Expect(ParsePolicy("", "-1h")).Error().To(MatchError(ContainSubstring("such as 4h")))
 }
+
+func TestOnlyTheFirstInLineHearOfABriefOutage(t *testing.T) {
+	g, up, one := NewWithT(t), workerOf("a", 0), requestOf(podsOf(1, 1))
+	r, down := holdingRig(up), workerOf("a", 0).with(func(w *worker) { w.notReady = "Unreachable" })
+	why := func(i int) string { return r.Seek(key(fmt.Sprint(i)), createdAfter(time.Duration(i)), one).Why }
+	for i := range 3 * told {
+		why(i)
+	}
+	change := func(after time.Duration, to *worker) (woken int) {
+		r.woken = nil
+		r.Advance(start.Add(after))
+		r.SetCluster("a", to.cluster())
+		return len(r.woken)
+	}
+	g.Expect(change(time.Hour, down)).To(Equal(told))
+	g.Expect([]string{why(told - 1), why(told)}).To(HaveExactElements(ContainSubstring("not Ready"), ContainSubstring("free room")))
+	g.Expect(change(time.Hour+time.Minute, up)).To(Equal(told))
+	g.Expect(why(0)).To(ContainSubstring("free room"))
+
+	change(2*time.Hour, down)
+	g.Expect(change(2*time.Hour+briefOutage, down)).To(Equal(3 * told))
+	g.Expect(why(told)).To(ContainSubstring("not Ready"))
+}

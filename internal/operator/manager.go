@@ -6,8 +6,10 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"net/http"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"time"
@@ -60,6 +62,10 @@ func (p *Process) Check(limit time.Duration) (errs error) {
 // NewProcess builds the manager, with these limits on its cache, and adds health checks and
 // a certificate, which also serves these APIServices. It refuses to run beside another TrainJob controller.
 func NewProcess(ctx context.Context, config *rest.Config, o *Options, cached map[client.Object]cache.ByObject, apiServices ...string) (*Process, error) {
+	// The charts set GOMEMLIMIT to the container's limit, which must also hold the program itself, and what Go overshoots by.
+	if limit := debug.SetMemoryLimit(-1); limit != math.MaxInt64 {
+		debug.SetMemoryLimit(limit / 100 * 88)
+	}
 	certificates := &serving.Certificates{}
 	managerOptions, err := o.managerOptions(certificates, cached)
 	if err != nil {

@@ -26,7 +26,7 @@ const (
 )
 
 var functions = template.FuncMap{
-	"count": text.Count, "hours": term.Hours, "jobPath": jobPath, "restarts": describe.Restarts, "badge": badgeOf, "sentence": sentence,
+	"count": text.Count, "hours": term.Hours, "jobPath": jobPath, "restarts": describe.Restarts, "badge": badgeOf, "sentence": sentence, "contains": strings.Contains,
 	"stamp": func(t time.Time) string { return t.Local().Format("Jan 2 15:04:05") },
 }
 

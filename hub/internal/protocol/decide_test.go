@@ -78,6 +78,20 @@ func TestABusyWorkerCostsNoStatusWrite(t *testing.T) {
 	NewWithT(t).Expect(p).To(And(HaveField("Status", BeZero()), HaveField("Booking", Booking{Line: true}), HaveField("Memory.Eligible", now)))
 }
 
+func TestAWaitingJobIsNotRewrittenWhileAWorkerConnects(t *testing.T) {
+	waited := func(s *scene) {
+		s.Job.Status.Refusals = []trainerv1.Refusal{{Cluster: "west"}}
+		lifecycle.Enter(s.Job, lifecycle.Pending(waiting, "as the last leader said"), now)
+	}
+	connecting := func(s *scene) { s.Workers[1].NotReady = api.ReasonConnecting }
+	check(t, map[string]expectation{
+		"it keeps its reason":        {given(waited, connecting), "Seek", waiting, "last leader"},
+		"until all have answered":    {given(waited), "Seek", waiting, "no room"},
+		"a new job gets one at once": {given(connecting), "Seek", waiting, "no room"},
+		"and room is taken at once":  {given(waited, connecting, roomOn("east")), "Seek Create(east) Record(east) Supply Patch(release)", starting, ""},
+	}, unplaced)
+}
+
 func TestRefusalsLastAsLongAsTheWait(t *testing.T) {
 	g, s := NewWithT(t), newScene(unplaced)
 	_, p := s.run(t)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/trainyard-dev/trainyard/api"
@@ -15,10 +16,11 @@ import (
 const (
 	// A cluster that a job left unstarted is avoided for a time that doubles with each departure,
 	// so that the job neither bounces between clusters nor ignores one that has been put right.
-	firstAvoidance   = 30 * time.Second
-	longestAvoidance = 10 * time.Minute
-	obstacleRecheck  = 3 * time.Second
-	createRetry      = 200 * time.Millisecond
+	firstAvoidance    = 30 * time.Second
+	longestAvoidance  = 10 * time.Minute
+	obstacleRecheck   = 3 * time.Second
+	connectingRecheck = 10 * time.Second
+	createRetry       = 200 * time.Millisecond
 )
 
 const earlierCopy = "an earlier job of this name is still being removed there"
@@ -40,6 +42,11 @@ func place(in Input, p Plan) Plan {
 	switch {
 	case sought == nil:
 		return p.take(seek)
+	case sought.Offer.Why != "" && lifecycle.Current(in.Job).Is(api.ConditionPending, reason) && len(in.Job.Status.Refusals) > 0 &&
+		slices.ContainsFunc(in.Workers, func(w Worker) bool { return w.NotReady == api.ReasonConnecting }):
+		// A new leader would otherwise rewrite every waiting job for each worker that it hears from.
+		p.alarm.In(connectingRecheck)
+		return p
 	case sought.Offer.Why != "":
 		return p.settle(lifecycle.Pending(reason, sought.Offer.Why))
 	case sought.Offer.Cluster == "":

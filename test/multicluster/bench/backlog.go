@@ -34,13 +34,16 @@ type backlog struct {
 	finished, waiting int
 }
 
-// measureBacklog runs the scenarios that share one long line of waiting jobs.
-func (s *settings) measureBacklog(ctx context.Context, results *store) error {
-	options := fleet.Options{
+func backlogOptions() fleet.Options {
+	return fleet.Options{
 		Workers: workerNames(2), Nodes: 1, DirectLinks: true,
 		NodeCapacity: corev1.ResourceList{fleet.GPU: *resource.NewQuantity(gpusPerWorker, resource.DecimalSI)},
 	}
-	return s.onRig(ctx, "backlog", options, func(ctx context.Context, r *rig) (err error) {
+}
+
+// measureBacklog runs the scenarios that share one long line of waiting jobs.
+func (s *settings) measureBacklog(ctx context.Context, results *store) error {
+	return s.onRig(ctx, "backlog", backlogOptions(), func(ctx context.Context, r *rig) (err error) {
 		b := &backlog{rig: r}
 		if err := b.fill(ctx, s.jobs); err != nil {
 			return err

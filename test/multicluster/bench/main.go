@@ -59,6 +59,11 @@ func run(ctx context.Context, args []string) error {
 	case "scale":
 		err = s.scale(ctx, results)
 		fmt.Print(results.Scale.Tables())
+	case "fleet":
+		err = s.fleet(ctx, results)
+		fmt.Print(results.Fleet.Table())
+	case "ui":
+		return s.ui(ctx)
 	case "archive":
 		return s.archive(ctx)
 	case "gateway":
@@ -66,7 +71,7 @@ func run(ctx context.Context, args []string) error {
 	case "replay":
 		return s.replay(ctx)
 	default:
-		tables := results.Comparison() + results.WriteBreakdown() + results.Scale.Tables()
+		tables := results.Comparison() + results.WriteBreakdown() + results.Scale.Tables() + results.Fleet.Table()
 		if tables == "" {
 			return fmt.Errorf("%s holds no results: run `make bench` or `make bench-scale` first", results.file)
 		}

@@ -40,7 +40,7 @@ func (s *settings) onRig(ctx context.Context, name string, options fleet.Options
 	if options.NodeCapacity == nil {
 		options.NodeCapacity = corev1.ResourceList{fleet.GPU: ample, corev1.ResourcePods: ample}
 	}
-	options.Clusters = map[string]fleet.ClusterOptions{}
+	options.Clusters = map[string]fleet.ClusterOptions{fleet.HubName: options.Clusters[fleet.HubName]}
 	for _, worker := range options.Workers {
 		// The chart's default, which the fleet shortens for tests.
 		options.Clusters[worker] = fleet.ClusterOptions{Values: []string{"heartbeatInterval=10s"}}

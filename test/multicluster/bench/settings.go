@@ -22,7 +22,7 @@ const (
 	gibPerWorker   = 2
 )
 
-var errUsage = errors.New("give one of the commands compare, scale, replay, archive, gateway and report; add -h for its flags")
+var errUsage = errors.New("give one of the commands compare, scale, fleet, replay, archive, gateway, ui and report; add -h for its flags")
 
 // settings are a command and its flags.
 type settings struct {
@@ -65,13 +65,20 @@ func parseSettings(args []string, root string, machine meter.Machine, help io.Wr
 		count(&s.samples, "samples", 100, 1, "single jobs to time before, and again during, the black hole")
 		count(&s.workers, "workers", max(2, min(machine.Cores*workersPerCore, int(machine.MemoryGiB/gibPerWorker))), 1, "workers in growth")
 		flags.DurationVar(&s.idle, "idle", 25*time.Second, "how long the idle fleet is watched")
+	case "fleet":
+		s.scenarios = allOf([]string{largeHub, cutWorker, largeWorker})
+		flags.Var(&s.scenarios, "scenarios", "`list` of the scenarios to run")
+		count(&s.jobs, "jobs", 100_000, 10, "jobs on the hub, of which a tenth run and a tenth wait")
+		count(&s.workers, "workers", 100, realWorkers+1, "clusters, all but two of them stand-ins")
+		count(&s.samples, "samples", 200, 1, "jobs to time")
+		flags.DurationVar(&s.idle, "idle", 25*time.Second, "how long the idle fleet is watched")
 	case "replay":
 		count(&s.jobs, "jobs", 300, 1, "jobs in the trace")
-	case "archive", "gateway", "report":
+	case "archive", "gateway", "ui", "report":
 	default:
 		return nil, errUsage
 	}
-	if s.command == "compare" || s.command == "scale" {
+	if s.command == "compare" || s.command == "scale" || s.command == "fleet" {
 		flags.StringVar(&s.profile, "profile", "", "save CPU and heap profiles of the bursts in this `directory`")
 	}
 	if err := flags.Parse(args[1:]); err != nil {

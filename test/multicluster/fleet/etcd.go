@@ -46,24 +46,36 @@ func (c *Cluster) Corrupt(ctx context.Context, resource string, object client.Ob
 	}
 }
 
-// StoreJobs writes TrainJobs with their statuses straight to storage, many times faster than the API server would.
-func (c *Cluster) StoreJobs(ctx context.Context, count int, jobOf func(i int) *trainerv1.TrainJob) error {
+// Store writes objects, with their statuses, straight to storage, many times faster than the API
+// server would. The folder is theirs under /registry, such as pods or trainer.kubeflow.org/trainjobs.
+func (c *Cluster) Store(ctx context.Context, folder string, count int, objectOf func(i int) client.Object) error {
 	etcd, err := c.Etcd(ctx)
 	if err != nil {
 		return err
 	}
 	defer etcd.Close()
+	var batch []clientv3.Op
 	for i := range count {
-		job := jobOf(i)
-		job.SetGroupVersionKind(trainerv1.GroupVersion.WithKind(trainerv1.TrainJobKind))
-		job.ResourceVersion = ""
-		stored, err := json.Marshal(job)
-		if err == nil {
-			_, err = etcd.Put(ctx, path.Join("/registry", trainerv1.GroupVersion.Group, "trainjobs", job.Namespace, job.Name), string(stored))
-		}
+		object := objectOf(i)
+		kind, err := c.Client.GroupVersionKindFor(object)
 		if err != nil {
 			return err
+		}
+		object.GetObjectKind().SetGroupVersionKind(kind)
+		object.SetResourceVersion("")
+		stored, err := json.Marshal(object)
+		if err != nil {
+			return err
+		}
+		if batch = append(batch, clientv3.OpPut(path.Join("/registry", folder, object.GetNamespace(), object.GetName()), string(stored))); len(batch) == 50 || i == count-1 {
+			if _, err := etcd.Txn(ctx).Then(batch...).Commit(); err != nil {
+				return err
+			}
+			batch = nil
 		}
 	}
 	return nil
 }
+
+// JobsFolder is that of TrainJobs, for Store.
+const JobsFolder = "trainer.kubeflow.org/trainjobs"

@@ -47,7 +47,7 @@ func mix() []*trainerv1.TrainJob {
 	for i, rate := range []string{"1e-4", "3e-4", "1e-3", "3e-3"} {
 		jobs = append(jobs, kit.Job("vision", fmt.Sprint("lr-search-", i+1), west, kit.Nodes(1, 1), kit.RunFor(180), kit.Env("LR", rate), kit.Labelled(api.LabelSweep, "lr-search")))
 	}
-	return append(jobs, kit.Job("language", "pretrain-7b", kit.Nodes(3, 8), kit.RunFor(1800)))
+	return jobs
 }
 
 // Start submits the jobs. Until the context ends it reports their progress, and adds a short one now and then.
@@ -69,10 +69,21 @@ func Start(ctx context.Context, f *fleet.Fleet) error {
 			return err
 		}
 	}
+	// The large job must find the fleet in use.
+	if _, err := f.Hub.Kubectl(ctx, "wait", "trainjob/llama-sft", "-n", "language", "--for=condition=Running", "--timeout=2m"); err != nil {
+		return err
+	}
+	if err := teams["language"].Create(ctx, kit.Job("language", "pretrain-7b", kit.Nodes(3, 8), kit.RunFor(1800))); err != nil {
+		return err
+	}
 	// A demo goes on without a job that could not be made.
 	go wait.UntilWithContext(ctx, func(ctx context.Context) {
 		_ = teams["vision"].Create(ctx, kit.Job("vision", time.Now().Format("eval-150405"), kit.On("west"), kit.Nodes(1, 2), kit.RunFor(25), kit.TTL(60)))
 	}, 45*time.Second)
+	// By then room is held for the large job, and keeps this one out.
+	time.AfterFunc(10*time.Second, func() {
+		_ = teams["language"].Create(ctx, kit.Job("language", "ablation", kit.On("east"), kit.Nodes(1, 4), kit.RunFor(300)))
+	})
 	go report(ctx, f)
 	return nil
 }

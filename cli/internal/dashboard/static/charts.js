@@ -11,6 +11,12 @@ function elapsed(seconds) {
   return Number((seconds / size).toFixed(1)) + unit;
 }
 
+function moment(at, step) {
+  const clock = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
+  const parts = step < 60 ? { ...clock, second: "2-digit" } : step < 3 * 3600 ? clock : step < 86400 ? { weekday: "short", ...clock } : { month: "short", day: "numeric" };
+  return new Date(at * 1000).toLocaleString([], parts);
+}
+
 const sizeOf = (element) => ({ width: element.clientWidth, height: element.closest(".tall") ? 300 : 190 });
 const resizes = new ResizeObserver((entries) => {
   // In the next frame, since a legend that wraps changes the size again.
@@ -24,7 +30,7 @@ function create(element, chart, data) {
     scales: { x: { time: !chart.elapsed } },
     cursor: { y: false },
     axes: [
-      { ...axis, space: 80, ...(chart.elapsed && { size: 30, values: (_, ticks) => ticks.map(elapsed) }) },
+      { ...axis, space: 90, size: 30, values: (_, ticks, _axis, _space, step) => ticks.map(chart.elapsed ? elapsed : (at) => moment(at, step)) },
       { ...axis, size: 58, values: (_, ticks) => ticks.map(digits) },
     ],
     series: [

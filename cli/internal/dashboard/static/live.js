@@ -30,6 +30,7 @@ function patch(html) {
     if (selection.containsNode(walker.currentNode, true)) untouchable.add(walker.currentNode);
   }
   const focused = document.activeElement;
+  const restoreScroll = rememberScroll();
   heldBack = selected ? html : null;
   Idiomorph.morph(main, html, {
     morphStyle: "innerHTML",
@@ -48,6 +49,17 @@ function patch(html) {
   if (selected && ends[0].isConnected && ends[2].isConnected) selection.setBaseAndExtent(...ends);
   if (focused.isConnected && focused !== document.activeElement) focused.focus({ preventScroll: true });
   enliven();
+  restoreScroll();
+}
+
+// Keeps in place what is in view. By the median, as any one row may itself have moved.
+function rememberScroll() {
+  const top = (element) => element.getBoundingClientRect().top;
+  const inView = scrollY ? [...main.querySelectorAll("[id]")].map((element) => [element, top(element)]).filter(([, y]) => y >= 0 && y < innerHeight) : [];
+  return () => {
+    const shifts = inView.filter(([element]) => element.isConnected).map(([element, y]) => top(element) - y).sort((a, b) => a - b);
+    if (shifts[shifts.length >> 1]) scrollBy(0, shifts[shifts.length >> 1]);
+  };
 }
 
 // A browser has six connections to a server, so a hidden tab gives its own back.

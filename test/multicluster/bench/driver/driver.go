@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -25,12 +26,12 @@ const (
 	inFlight = 16
 )
 
-// Driver loads one fleet. One goroutine may use it at a time.
+// Driver loads one fleet.
 type Driver struct {
 	*board
 	fleet   *fleet.Fleet
 	clients map[string]rest.Interface
-	named   int
+	named   atomic.Int32
 	// floor is what a direct driver writes in place of a TrainJob.
 	floor *jobset.JobSet
 }
@@ -68,8 +69,7 @@ func New(ctx context.Context, f *fleet.Fleet, fail func(error)) (_ *Driver, err 
 func (d *Driver) Submit(ctx context.Context, job Job, count int) ([]string, error) {
 	names := make([]string, count)
 	for i := range names {
-		d.named++
-		names[i] = fmt.Sprintf("job-%06d", d.named)
+		names[i] = fmt.Sprintf("job-%06d", d.named.Add(1))
 	}
 	workers := d.fleet.Workers()
 	return names, forEach(ctx, names, func(ctx context.Context, i int) error {

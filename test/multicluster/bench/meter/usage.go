@@ -69,6 +69,10 @@ func (r *Reading) readProcesses(f *fleet.Fleet) error {
 	}
 	for _, cluster := range f.Clusters() {
 		for _, process := range cluster.Processes() {
+			if process.PID() == 0 {
+				// The benchmark has stopped it.
+				continue
+			}
 			share := func(u *Usage) *float64 { return u.share(process.Component, cluster == f.Hub) }
 			if err := r.addProcess(process.PID(), share); err != nil {
 				return fmt.Errorf("measuring %s, which needs Linux's /proc: %w", process, err)

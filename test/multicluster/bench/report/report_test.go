@@ -61,9 +61,9 @@ func TestRoundsGiveTheirMedianAndRange(t *testing.T) {
 
 func TestLatencyOf(t *testing.T) {
 	g, ms := NewWithT(t), time.Millisecond
-	g.Expect(LatencyOf([]time.Duration{7 * ms})).To(Equal(Latency{Samples: 1, Median: 7, P90: 7, Max: 7}))
+	g.Expect(LatencyOf([]time.Duration{7 * ms})).To(Equal(Latency{Samples: 1, Median: 7, P90: 7, P99: 7, Max: 7}))
 	g.Expect(LatencyOf([]time.Duration{90 * ms, 9 * ms, 8 * ms, 7 * ms, 6 * ms, 5 * ms, 4 * ms, 3 * ms, 2 * ms, ms})).
-		To(Equal(Latency{Samples: 10, Median: 5.5, P90: 9, Max: 90}))
+		To(Equal(Latency{Samples: 10, Median: 5.5, P90: 9, P99: 90, Max: 90}))
 }
 
 func TestGrowthSubtractsTheIdleBase(t *testing.T) {
@@ -79,7 +79,6 @@ func TestGrowthSubtractsTheIdleBase(t *testing.T) {
 		MatchRegexp(`Workers' memory a job, .*\| 1.00 times .*\| met`),
 		MatchRegexp(`\| 500 MiB .*missed`),
 	))
-	g.Expect(scale.estimate()).To(ContainSubstring("4.0 GiB"))
 }
 
 func TestScaleTargets(t *testing.T) {
@@ -104,13 +103,13 @@ func TestScaleTargets(t *testing.T) {
 
 func TestFillReplacesOnlySectionsWithResults(t *testing.T) {
 	g, page := NewWithT(t), "intro\n"
-	for _, name := range []string{"compare", "writes", "scale", "estimate"} {
+	for _, name := range []string{"compare", "writes", "scale", "fleet"} {
 		page += "<!-- bench:" + name + " -->\nold " + name + "\n<!-- /bench:" + name + " -->\nafter " + name + "\n"
 	}
 	results := Results{Rows: map[string]Row{Trainyard: row(20, 1400)}}
 	filled, err := results.Fill(page)
 	g.Expect(filled, err).To(And(
-		HavePrefix("intro\n"), ContainSubstring("after compare"), ContainSubstring("old scale"), ContainSubstring("old estimate"),
+		HavePrefix("intro\n"), ContainSubstring("after compare"), ContainSubstring("old scale"), ContainSubstring("old fleet"),
 		Not(ContainSubstring("old compare")), MatchRegexp(`hub: POST events +\| 14.00`),
 	))
 	g.Expect(results.Fill(filled)).To(Equal(filled))

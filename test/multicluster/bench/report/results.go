@@ -16,6 +16,7 @@ type Results struct {
 	// Rows has the comparison, by the names in RowNames.
 	Rows  map[string]Row `json:"rows"`
 	Scale Scale          `json:"scale"`
+	Fleet Fleet          `json:"fleet"`
 }
 
 // Run says where a result comes from.
@@ -68,6 +69,7 @@ type Latency struct {
 	Samples int     `json:"samples"`
 	Median  float64 `json:"medianMilliseconds"`
 	P90     float64 `json:"p90Milliseconds"`
+	P99     float64 `json:"p99Milliseconds"`
 	Max     float64 `json:"maxMilliseconds"`
 }
 
@@ -75,7 +77,8 @@ type Latency struct {
 func LatencyOf(waits []time.Duration) Latency {
 	sorted, n := slices.Sorted(slices.Values(waits)), len(waits)
 	at := func(i int) float64 { return float64(sorted[i]) / float64(time.Millisecond) }
-	return Latency{Samples: n, Median: (at((n-1)/2) + at(n/2)) / 2, P90: at(int(math.Ceil(0.9*float64(n))) - 1), Max: at(n - 1)}
+	percentile := func(p float64) float64 { return at(int(math.Ceil(p*float64(n)/100)) - 1) }
+	return Latency{Samples: n, Median: (at((n-1)/2) + at(n/2)) / 2, P90: percentile(90), P99: percentile(99), Max: at(n - 1)}
 }
 
 // Scale has the scenarios that have been run.

@@ -16,8 +16,6 @@ const (
 	maxPlacementMillis = 1
 	// A hub that reconciles this share of the waiting jobs for one change is passing over them.
 	passShare = 0.1
-
-	estimatedJobs = 100_000
 )
 
 // check is one figure beside its target.
@@ -160,18 +158,4 @@ func (g *Growth) table() string {
 		add("CPU a job, ms: "+share.title, func(b Burst) float64 { return share.of(b.CPUPerJob) })
 	}
 	return table(rows...)
-}
-
-// estimate draws a straight line from the larger burst.
-func (s Scale) estimate() string {
-	if s.Growth == nil {
-		return ""
-	}
-	b := s.Growth.Large
-	return table(
-		[]string{sprintf("Estimate for %d jobs", estimatedJobs), sprintf("Scaled up from %d", b.Jobs)},
-		[]string{"Hub's peak memory", figure((b.IdleMemory.Hub+b.hubKiBPerJob()*estimatedJobs/1024)/1024) + " GiB"},
-		[]string{"Hub's CPU, from submission to result", figure(b.CPUPerJob.Hub*estimatedJobs/1000/60) + " core-minutes"},
-		[]string{"API servers' and etcd's CPU, all clusters", figure((b.CPUPerJob.APIServers+b.CPUPerJob.Etcd)*estimatedJobs/1000/60) + " core-minutes"},
-	)
 }

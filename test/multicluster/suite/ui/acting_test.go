@@ -42,6 +42,7 @@ func actingSpecs() {
 		confirm("move", "Job work leaves east once west has room.")
 		t.shows("#timeline", "Left east", "Attempt 2 has nodes on west")
 
+		awaitArchived(ctx, "work")
 		t.press(id("do:logs"))
 		t.choose("#attempt", "1")
 		t.shows("#log-note", "The log has ended.")

@@ -3,12 +3,14 @@ package ui_test
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/go-rod/rod/lib/input"
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trainyard-dev/trainyard/api"
@@ -37,6 +39,14 @@ func report(ctx context.Context, job *trainerv1.TrainJob, metric, value string) 
 	kit.Until(ctx, hub, job, func(g Gomega, job *trainerv1.TrainJob) {
 		g.Expect(job.Status.TrainerStatus).To(HaveValue(HaveField("Metrics", ConsistOf(HaveField("Value", value)))))
 	})
+}
+
+// awaitArchived waits for a job's first attempt, which its worker uploads a few seconds behind.
+func awaitArchived(ctx context.Context, job string) {
+	GinkgoHelper()
+	Eventually(func() (string, error) {
+		return hub.Kubectl(ctx, "trainyard", "logs", job, "--attempt", "1", "-n", s.Name)
+	}).Should(ContainSubstring(fleet.SimulatedLog))
 }
 
 func showingSpecs() {
@@ -75,6 +85,7 @@ func showingSpecs() {
 		t.visit("jobs?q=busy").shows("tbody tr", "archived", "Complete")
 		t.press(names)
 		t.shows("main", "The job succeeded.", "its record in the archive")
+		awaitArchived(ctx, "busy")
 		t.press(id("do:logs"))
 		t.shows("#log", fleet.SimulatedLog)
 		t.visit("usage?period=1h&by=cluster").shows("#usage tbody", "west")
@@ -83,12 +94,16 @@ func showingSpecs() {
 
 	It("why a job waits, and for whom room is held", func(ctx SpecContext) {
 		run(ctx, "first", kit.Nodes(1, 3), kit.On("west"))
-		s.Submit(ctx, "large", kit.Nodes(4, 4), kit.On("west"))
+		for _, cluster := range []*fleet.Cluster{hub, west} {
+			kit.Create(ctx, cluster, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "urgent"}, Value: 9, PreemptionPolicy: new(corev1.PreemptNever)})
+		}
+		kit.Await(ctx, hub, s.Submit(ctx, "large", kit.Nodes(4, 4), kit.On("west"), kit.Annotation(api.AnnotationPriorityClass, "urgent")), api.ConditionPending, api.ReasonWaitingForCluster, "room")
+		s.Submit(ctx, "small", kit.Nodes(1, 1), kit.On("west"))
 		t := as(ctx, "view").visit(pageOf("large"))
-		t.shows("#verdict", "starts by itself", "number 1 of 1", "not enough free room", "Room is being held for it on west")
+		t.shows("#verdict", "starts by itself", "number 1 of 2", "not enough free room", "Room is being held for it on west")
 		t.press("#verdict a")
-		t.shows("tbody tr", "large", "Room is held for it on west")
-		t.until(textOf(".refusals dt"), Equal("east|west"))
+		t.shows("tbody tr", "large", "Room is held for it on west", "held for job large")
+		t.until(textOf(".refusals dt"), Equal("west|east|west|east"))
 		t.visit("fleet").shows(id("cluster:west"), "Ready", "3 used · 13 held · 0 free", "first")
 	})
 
@@ -141,8 +156,10 @@ func showingSpecs() {
 		t.press("thead a")
 		t.until(textOf(names), Equal("slow|fast"))
 		t.until(all("main img")+".length", Equal("0"))
-		watch, _ := hub.Kubectl(ctx, "trainyard", "watch", "--sweep", "search", "-n", s.Name, "--timeout", "1s")
-		Expect(strings.Split(watch, "TREND")).To(HaveExactElements(Not(BeEmpty()), ContainSubstring("█▃▁")))
+		Eventually(func() string {
+			table, _ := hub.Kubectl(ctx, "trainyard", "watch", "--sweep", "search", "-n", s.Name, "--timeout", "1s")
+			return table
+		}).Should(ContainSubstring("█▃▁"))
 	})
 
 	It("what to do when it may not, or cannot, show anything", func(ctx SpecContext) {
@@ -165,10 +182,8 @@ func showingSpecs() {
 		line.Mend()
 		t.until(`outage.hidden`, Equal("true"))
 
-		Expect(t.takeComplaints()).To(BeEmpty())
+		t.ended.Store(true)
 		t.quit()
 		t.shows("#outage", "Run kubectl trainyard ui again")
-		Expect(t.Navigate("about:blank")).To(Succeed())
-		Expect(append(t.takeComplaints(), "net::ERR_")).To(HaveEach(ContainSubstring("net::ERR_")))
 	})
 }

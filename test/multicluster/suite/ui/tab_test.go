@@ -3,7 +3,9 @@ package ui_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-rod/rod"
@@ -20,6 +22,8 @@ type tab struct {
 	*rod.Page
 	root string
 	quit func()
+	// ended is true once the spec itself has stopped the dashboard.
+	ended atomic.Bool
 
 	mu         sync.Mutex
 	complaints []string
@@ -52,9 +56,10 @@ func open(flags ...string) *tab {
 	t.resize(1280, 800)
 	DeferCleanup(func() {
 		defer t.quit()
-		complaints := t.takeComplaints()
 		Expect(page.Close()).To(Succeed())
-		Expect(complaints).To(BeEmpty())
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		Expect(t.complaints).To(BeEmpty())
 	})
 	return t
 }
@@ -62,14 +67,9 @@ func open(flags ...string) *tab {
 func (t *tab) complain(what string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.complaints = append(t.complaints, what)
-}
-
-func (t *tab) takeComplaints() (taken []string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	taken, t.complaints = t.complaints, nil
-	return taken
+	if !t.ended.Load() || !strings.Contains(what, "net::ERR_") {
+		t.complaints = append(t.complaints, what)
+	}
 }
 
 func (t *tab) resize(width, height int) {
