@@ -1,7 +1,7 @@
 # Images, release files and the kind e2e. The Makefile includes this.
 
 ARCHES ?= amd64 arm64
-CLI_OSES ?= linux
+CLI_OSES ?= linux darwin
 REGISTRY ?=
 RELEASE := go run -ldflags '-s -w' ./hack/release -version '$(VERSION)'
 

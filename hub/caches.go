@@ -8,8 +8,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/internal/dial"
-	"github.com/trainyard-dev/trainyard/internal/snapshot"
 	"github.com/trainyard-dev/trainyard/internal/watch"
 )
 
@@ -17,7 +17,8 @@ import (
 func caches(namespace string, profiles dial.Profiles) map[client.Object]cache.ByObject {
 	own := map[string]cache.Config{namespace: {}}
 	limits := map[client.Object]cache.ByObject{
-		&corev1.ConfigMap{}:      {Label: watch.HasLabel(api.LabelSnapshot), Transform: watch.Trim(snapshot.Share)},
+		&corev1.ConfigMap{}:      {Label: watch.HasLabel(api.LabelSnapshot), Transform: watch.Trim(watch.ShareSnapshot)},
+		&trainerv1.TrainJob{}:    {Transform: watch.Trim(watch.ShareJob)},
 		&corev1.ServiceAccount{}: {Namespaces: own},
 		// Helm's release Secrets are large, and are all that else this namespace holds.
 		&corev1.Secret{}: {Namespaces: own, Field: fields.OneTermNotEqualSelector("type", "helm.sh/release.v1")},

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
+	jobsetconstants "sigs.k8s.io/jobset/pkg/constants"
 
 	"github.com/trainyard-dev/trainyard/api"
 	"github.com/trainyard-dev/trainyard/internal/resources"
@@ -44,9 +45,33 @@ func trimPod(pod *corev1.Pod) {
 		NodeName: pod.Spec.NodeName, Priority: pod.Spec.Priority, RestartPolicy: pod.Spec.RestartPolicy,
 		Containers: []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: requests}}},
 	}
+	watch.Share(&pod.Spec.Containers)
 	if pod.Labels[jobset.JobSetUIDKey] == "" {
 		pod.Labels, pod.OwnerReferences, pod.Status = nil, nil, corev1.PodStatus{Phase: pod.Status.Phase}
+		return
 	}
+	// A new map, as one that shrinks keeps its size.
+	labels := map[string]string{}
+	for _, key := range podLabels {
+		if value, found := pod.Labels[key]; found {
+			labels[key] = value
+		}
+	}
+	pod.Labels = labels
+	pod.Status.Conditions = slices.Clone(slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReadyToStartContainers || c.Type == corev1.ContainersReady
+	}))
+	for _, containers := range [][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses} {
+		for i := range containers {
+			c := &containers[i]
+			c.ImageID, c.Resources, c.AllocatedResources, c.VolumeMounts, c.User = "", nil, nil, nil, nil
+		}
+	}
+}
+
+// podLabels are those that the worker reads.
+var podLabels = []string{
+	jobset.JobSetUIDKey, jobset.JobSetNameKey, jobset.ReplicatedJobNameKey, jobset.JobIndexKey, jobsetconstants.RestartsKey, batchv1.JobCompletionIndexAnnotation,
 }
 
 func trimNode(node *corev1.Node) {

@@ -12,7 +12,7 @@ import (
 	"github.com/trainyard-dev/trainyard/test/multicluster/tools"
 )
 
-const checksumsFile = "SHA256SUMS"
+const checksumsFile, plugin = "SHA256SUMS", "kubectl-trainyard"
 
 // dist writes every release file.
 func (r release) dist(ctx context.Context) error {
@@ -41,7 +41,7 @@ func (r release) charts(ctx context.Context) error {
 }
 
 func (r release) plugins(ctx context.Context) error {
-	const plugin = "kubectl-trainyard"
+	var platforms []krewPlatform
 	for _, system := range r.cliSystems {
 		for _, arch := range r.arches {
 			file := r.file(plugin, system, arch)
@@ -51,9 +51,13 @@ func (r release) plugins(ctx context.Context) error {
 			if err := r.compile(ctx, plugin, system, arch, file); err != nil {
 				return err
 			}
+			platform, err := r.archive(system, arch, file, "LICENSE")
+			if platforms = append(platforms, platform); err != nil {
+				return err
+			}
 		}
 	}
-	return nil
+	return r.writeKrewManifest(platforms)
 }
 
 // writeChecksums lists the files in dir in the form that `sha256sum --check` reads.

@@ -28,7 +28,7 @@ func run(ctx context.Context) error {
 	flag.StringVar(&r.out, "out", "dist", "the folder to write to")
 	flag.StringVar(&r.registry, "registry", "", "where to push the images, such as registry.example.com/team")
 	arches := flag.String("arches", "amd64 arm64", "the architectures")
-	systems := flag.String("cli-oses", "linux", "the operating systems of kubectl-trainyard")
+	systems := flag.String("cli-oses", "linux darwin", "the operating systems of kubectl-trainyard")
 	flag.Parse()
 	r.arches, r.cliSystems = strings.Fields(*arches), strings.Fields(*systems)
 

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"archive/zip"
+	"bytes"
+	"crypto/sha256"
 	"os"
 	"path/filepath"
 	"testing"
@@ -42,4 +45,18 @@ func TestChecksumsLeaveOutTheirOwnFile(t *testing.T) {
 	g.Expect(writeChecksums(dir)).To(Succeed())
 	g.Expect(os.ReadFile(filepath.Join(dir, checksumsFile))).
 		To(BeEquivalentTo("ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad  file\n"))
+}
+
+func TestTheKrewManifestNamesEachArchiveAndItsDigest(t *testing.T) {
+	g, r := NewWithT(t), release{version: "1234567", out: t.TempDir()}
+	platform, err := r.archive("darwin", "arm64", "main.go", "../../LICENSE")
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(r.writeKrewManifest([]krewPlatform{platform})).To(Succeed())
+	packed, err := os.ReadFile(filepath.Join(r.out, "kubectl-trainyard_1234567_darwin_arm64.zip"))
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(zip.NewReader(bytes.NewReader(packed), int64(len(packed)))).To(HaveField("File", HaveExactElements(HaveField("Name", plugin), HaveField("Name", "LICENSE"))))
+	g.Expect(os.ReadFile(filepath.Join(r.out, krewFile))).To(And(
+		ContainSubstring("version: v0.0.0-g1234567\n"), ContainSubstring("{os: darwin, arch: arm64}"),
+		ContainSubstring("/download/1234567/%s\n      sha256: \"%x\"", platform.Archive, sha256.Sum256(packed)),
+	))
 }

@@ -117,7 +117,10 @@ func (c *Connection) watchWorker(indexes *indexes) (err error) {
 }
 
 // trimCopy drops the bulk of a copy, which the hub never changes.
-func trimCopy(job *trainerv1.TrainJob) { job.Spec.Trainer, job.Spec.Initializer = nil, nil }
+func trimCopy(job *trainerv1.TrainJob) {
+	job.Spec.Trainer, job.Spec.Initializer = nil, nil
+	watch.ShareJob(job)
+}
 
 // Copy returns the cached copy of this name, of any hub's, or nil. It must not be changed.
 func (c *Connection) Copy(_ context.Context, key client.ObjectKey) *trainerv1.TrainJob {

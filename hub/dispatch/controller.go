@@ -93,6 +93,9 @@ func (c *Controller) Reconcile(ctx context.Context, request mcreconcile.Request)
 	}
 	defer c.watchdog.Progressed()
 	key := request.NamespacedName
+	if c.queue.PutOff(ctx, key) {
+		return reconcile.Result{}, nil
+	}
 	ctx = log.IntoContext(ctx, log.FromContext(ctx).WithValues("job", key.String()))
 	defer c.queue.Reconciled(key)
 

@@ -25,27 +25,6 @@ const dataKey = "runtime"
 // parsed shares one runtime between the many jobs whose snapshots have the same text.
 var parsed = lru.New(256)
 
-// texts shares one map between the cached snapshots that have the same text.
-var texts = lru.New(256)
-
-// Share makes a snapshot in a cache, whose objects nobody changes, use the memory of an equal one.
-func Share(configMap *corev1.ConfigMap) {
-	text, found := configMap.Data[dataKey]
-	if !found || len(configMap.Data) > 1 {
-		return
-	}
-	if known, _ := texts.Get(text); known != nil {
-		configMap.Data = known.(map[string]string)
-	} else {
-		texts.Add(text, configMap.Data)
-	}
-	if maps.Equal(configMap.Labels, onlyLabel) {
-		configMap.Labels = onlyLabel
-	}
-}
-
-var onlyLabel = map[string]string{api.LabelSnapshot: "true"}
-
 // Name returns the name of the job's snapshot.
 func Name(job *trainerv1.TrainJob) string { return job.Name + "-runtime-snapshot" }
 
@@ -85,7 +64,7 @@ func ConfigMapOf(job *trainerv1.TrainJob, data map[string]string) *corev1.Config
 	return &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: job.Namespace, Name: Name(job),
-			Labels:          maps.Clone(onlyLabel),
+			Labels:          map[string]string{api.LabelSnapshot: "true"},
 			OwnerReferences: ownerOf(job),
 		},
 		Immutable: new(true),

@@ -30,10 +30,9 @@ type usage struct {
 }
 
 // usageByNode takes the priorities in rising order.
-func usageByNode(running []corev1.Pod, priorities []int32) map[string]usage {
+func usageByNode(running []*corev1.Pod, priorities []int32) map[string]usage {
 	byNode := map[string]usage{}
-	for i := range running {
-		pod := &running[i]
+	for _, pod := range running {
 		if pod.Spec.NodeName == "" || pods.Ended(pod.Status.Phase) {
 			continue
 		}
@@ -53,7 +52,7 @@ func usageByNode(running []corev1.Pod, priorities []int32) map[string]usage {
 }
 
 // describeNodes groups the usable nodes into shapes.
-func describeNodes(nodes []corev1.Node, running []corev1.Pod, priorities []int32, devices map[string]nodeDevices) yardv1.Room {
+func describeNodes(nodes []corev1.Node, running []*corev1.Pod, priorities []int32, devices map[string]nodeDevices) yardv1.Room {
 	byNode := usageByNode(running, priorities)
 	var all []usableNode
 	for i := range nodes {
@@ -90,14 +89,14 @@ func usable(node *corev1.Node) bool {
 
 // countedJobs names the TrainJobs whose main pods all have nodes. Labels and owners are anyone's
 // to write, so a pod counts only in its own namespace, and a JobSet only if exists finds its job there.
-func countedJobs(jobSets []jobset.JobSet, pods []corev1.Pod, exists func(client.ObjectKey, types.UID) bool) (counted []string) {
+func countedJobs(jobSets []jobset.JobSet, pods []*corev1.Pod, exists func(client.ObjectKey, types.UID) bool) (counted []string) {
 	type replicatedJob struct {
 		jobSet          types.UID
 		namespace, name string
 	}
 	bound := map[replicatedJob]int{}
-	for i := range pods {
-		if pod := &pods[i]; pod.Spec.NodeName != "" && pod.Status.Phase != corev1.PodFailed && pod.DeletionTimestamp == nil {
+	for _, pod := range pods {
+		if pod.Spec.NodeName != "" && pod.Status.Phase != corev1.PodFailed && pod.DeletionTimestamp == nil {
 			bound[replicatedJob{types.UID(pod.Labels[jobset.JobSetUIDKey]), pod.Namespace, pod.Labels[jobset.ReplicatedJobNameKey]}]++
 		}
 	}

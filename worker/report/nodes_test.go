@@ -29,9 +29,9 @@ func node(name string) corev1.Node {
 	}
 }
 
-func pod(node string, milliCPU int64, phase corev1.PodPhase) corev1.Pod {
+func pod(node string, milliCPU int64, phase corev1.PodPhase) *corev1.Pod {
 	requests := corev1.ResourceList{corev1.ResourceCPU: *resource.NewMilliQuantity(milliCPU, resource.DecimalSI)}
-	return corev1.Pod{
+	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{jobset.JobSetUIDKey: "set", jobset.ReplicatedJobNameKey: "node"}},
 		Spec:       corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: requests}}}},
 		Status:     corev1.PodStatus{Phase: phase},
@@ -41,7 +41,7 @@ func pod(node string, milliCPU int64, phase corev1.PodPhase) corev1.Pod {
 func TestOnlyLivePodsOnUsableNodesCount(t *testing.T) {
 	g, cordoned, down := NewWithT(t), node("cordoned"), node("down")
 	cordoned.Spec.Unschedulable, down.Status.Conditions[0].Status = true, corev1.ConditionUnknown
-	room := describeNodes([]corev1.Node{cordoned, node("up"), down}, []corev1.Pod{
+	room := describeNodes([]corev1.Node{cordoned, node("up"), down}, []*corev1.Pod{
 		pod("up", 1500, corev1.PodRunning), pod("up", 500, corev1.PodPending), pod("up", 4000, corev1.PodSucceeded), pod("", 4000, corev1.PodPending),
 	}, nil, nil)
 	g.Expect(room.Omitted).To(BeEmpty())
@@ -53,7 +53,7 @@ const product = "nvidia.com/gpu.product"
 
 // largeCluster has nodes of 165 labels, whose memory differs by a few KiB and which are each
 // differently full. Every sixth has 8 GPUs, of one of three models.
-func largeCluster(size int) (nodes []corev1.Node, pods []corev1.Pod) {
+func largeCluster(size int) (nodes []corev1.Node, pods []*corev1.Pod) {
 	for i := range size {
 		n := node(fmt.Sprint("node-", i))
 		for label := range 163 {
@@ -114,7 +114,7 @@ func TestAJobIsCountedOnceAllItsPodsHaveNodes(t *testing.T) {
 		ObjectMeta: metav1.ObjectMeta{UID: "set", OwnerReferences: []metav1.OwnerReference{{UID: "00000000-0000-0000-0000-0123456789ab", Controller: new(true)}}},
 		Spec:       jobset.JobSetSpec{ReplicatedJobs: []jobset.ReplicatedJob{{Name: "node", Template: batchv1.JobTemplateSpec{Spec: batchv1.JobSpec{Parallelism: new(int32(2))}}}}},
 	}}
-	pods := []corev1.Pod{pod("a", 1, corev1.PodRunning), pod("", 1, corev1.PodPending), pod("b", 1, corev1.PodFailed)}
+	pods := []*corev1.Pod{pod("a", 1, corev1.PodRunning), pod("", 1, corev1.PodPending), pod("b", 1, corev1.PodFailed)}
 	exists := func(client.ObjectKey, types.UID) bool { return true }
 	last, foreign := pod("b", 1, corev1.PodPending), pod("b", 1, corev1.PodPending)
 	foreign.Namespace = "other"

@@ -60,7 +60,7 @@ func TestANodeReportsWhatPreemptionAndPatienceWouldFree(t *testing.T) {
 
 	filler, ordinary, daemon := pod("n", 1000, corev1.PodRunning), pod("n", 2000, corev1.PodRunning), pod("n", 4000, corev1.PodRunning)
 	filler.Spec.Priority, daemon.Spec.Priority, daemon.Spec.RestartPolicy = new(int32(-1)), new(int32(9)), corev1.RestartPolicyAlways
-	room := describeNodes([]corev1.Node{node("n")}, []corev1.Pod{filler, ordinary, daemon}, priorities, nil)
+	room := describeNodes([]corev1.Node{node("n")}, []*corev1.Pod{filler, ordinary, daemon}, priorities, nil)
 	g.Expect(json.Marshal(room.NodeShapes[0].Free)).To(MatchJSON(`[{"nodes": 1, "resources": {"cpu": "1", "pods": "7"}, "eventual": {"cpu": "4", "pods": "9"},
 		"preempted": [{"priority": 0, "resources": {"cpu": "2", "pods": "8"}}, {"priority": 9, "resources": {"cpu": "4", "pods": "9"}}]}]`))
 }

@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -71,6 +72,8 @@ type Publisher struct {
 	room atomic.Pointer[room]
 	// gathered is raised with each new room.
 	gathered requeue.Signal
+	// pods are the cache's own.
+	pods toolscache.Store
 }
 
 // Setup adds the publisher to a manager.
@@ -78,6 +81,11 @@ func (p *Publisher) Setup(ctx context.Context, mgr manager.Manager) (err error) 
 	if p.devices, err = watch.NewOptional(mgr, resourcev1.SchemeGroupVersion.WithResource("resourceslices"), func() cache.Options { return cache.Options{} }); err != nil {
 		return err
 	}
+	pods, err := mgr.GetCache().GetInformer(ctx, &corev1.Pod{})
+	if err != nil {
+		return err
+	}
+	p.pods = pods.(toolscache.SharedIndexInformer).GetStore()
 	p.changed, p.gathered = requeue.NewSignal(), requeue.NewSignal()
 	follow := func(ctx context.Context, informers cache.Cache, kinds ...client.Object) (err error) {
 		for _, kind := range kinds {

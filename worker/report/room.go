@@ -63,7 +63,11 @@ func listAll(ctx context.Context, from client.Reader, lists ...client.ObjectList
 
 func (p *Publisher) gather(ctx context.Context, into *room) error {
 	var nodes corev1.NodeList
-	var pods corev1.PodList
+	// A list would copy every pod twice, which is most of a large worker's garbage.
+	var pods []*corev1.Pod
+	for _, pod := range p.pods.List() {
+		pods = append(pods, pod.(*corev1.Pod))
+	}
 	var runtimeClasses nodev1.RuntimeClassList
 	var priorityClasses schedulingv1.PriorityClassList
 	var admission policyObjects
@@ -73,13 +77,13 @@ func (p *Publisher) gather(ctx context.Context, into *room) error {
 	deviceCache, deviceErr := p.devices.Reader(ctx)
 	open, err := access.OpenNamespaces(ctx, p.Client)
 	if err := errors.Join(err, jobSetErr, kueueErr, deviceErr, listAll(ctx, deviceCache, devices.lists()...),
-		listAll(ctx, p.Client, append(admission.lists(), &nodes, &pods, &runtimeClasses, &priorityClasses)...)); err != nil {
+		listAll(ctx, p.Client, append(admission.lists(), &nodes, &runtimeClasses, &priorityClasses)...)); err != nil {
 		return fmt.Errorf("reading the caches: %w", err)
 	}
 	classes, priorities := describePriorities(priorityClasses.Items)
 	var all bool
 	devicesByNode, policies := devices.byNode(ctx), admission.describe(open)
-	into.Room = describeNodes(nodes.Items, pods.Items, priorities, devicesByNode)
+	into.Room = describeNodes(nodes.Items, pods, priorities, devicesByNode)
 	into.PacksPods, into.PriorityClasses, into.RuntimeClasses = p.PacksPods, classes, describeRuntimeClasses(runtimeClasses.Items)
 	policies.addClaimTemplates(&devices, devicesByNode)
 	p.rejections.addTo(policies, time.Now())
@@ -90,12 +94,12 @@ func (p *Publisher) gather(ctx context.Context, into *room) error {
 	if into.Namespaces = open[:min(len(open), yardv1.MaxNamespaces)]; len(into.Namespaces) < len(open) {
 		into.Omitted = append(into.Omitted, "some namespaces")
 	}
-	if into.jobSet = jobSetCache != nil; into.jobSet && len(pods.Items) > 0 {
+	if into.jobSet = jobSetCache != nil; into.jobSet && len(pods) > 0 {
 		var jobSets jobset.JobSetList
 		if err := jobSetCache.List(ctx, &jobSets, client.UnsafeDisableDeepCopy); err != nil {
 			return err
 		}
-		into.Counted = countedJobs(jobSets.Items, pods.Items, func(key client.ObjectKey, uid types.UID) bool {
+		into.Counted = countedJobs(jobSets.Items, pods, func(key client.ObjectKey, uid types.UID) bool {
 			var job trainerv1.TrainJob
 			return p.Client.Get(ctx, key, &job, client.UnsafeDisableDeepCopy) == nil && job.UID == uid
 		})

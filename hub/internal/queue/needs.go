@@ -2,9 +2,12 @@ package queue
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/lru"
 	"k8s.io/utils/ptr"
 
 	"github.com/trainyard-dev/trainyard/api"
@@ -37,6 +40,12 @@ func (n Needs) Updated(ctx context.Context, renderer *render.Renderer, job *trai
 	if n.demand != nil && n.generation == job.Generation && n.chosenClass == chosenClass {
 		return n, nil
 	}
+	shape := shapeOf(job, runtime)
+	if known, found := rendered.Get(shape); found {
+		n = known.(Needs)
+		n.generation = job.Generation
+		return n, nil
+	}
 	objects, err := renderer.RenderPortable(ctx, job, runtime)
 	if err != nil {
 		return n, err
@@ -49,9 +58,34 @@ func (n Needs) Updated(ctx context.Context, renderer *render.Renderer, job *trai
 		gated = gated || len(pod.SchedulingGates) > 0
 		grace = max(grace, ptr.Deref(pod.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds))
 	}
-	return Needs{
+	n = Needs{
 		References: objects.References(), GracePeriod: time.Duration(min(grace, int64(longestGracePeriod/time.Second))) * time.Second,
 		Gated: gated, generation: job.Generation, chosenClass: chosenClass,
 		demand: placement.DemandOf(spec), priorityClass: jobsets.Main(spec)[0].Template.Spec.Template.Spec.PriorityClassName,
-	}, nil
+	}
+	// What is made along with a job has its name, which would tell two jobs' references apart.
+	if len(objects.Companions)+len(spec.VolumeClaimPolicies) == 0 {
+		rendered.Add(shape, n)
+	}
+	return n, nil
+}
+
+// rendered holds Needs by shapeOf. Rendering is most of a new leader's work, and the jobs of a sweep need the same.
+var rendered = lru.New(1024)
+
+// shapeOf is a digest of all that can change a job's needs, which the values of its variables cannot.
+func shapeOf(job *trainerv1.TrainJob, runtime *trainerv1.TrainingRuntime) [sha256.Size]byte {
+	spec := job.Spec.DeepCopy()
+	if spec.Trainer != nil {
+		for i := range spec.Trainer.Env {
+			spec.Trainer.Env[i].Value = ""
+		}
+	}
+	// Both were decoded from JSON.
+	text, _ := json.Marshal(struct {
+		Job             *trainerv1.TrainJobSpec
+		Runtime         *trainerv1.TrainingRuntime
+		Class, Problems string
+	}{spec, runtime, job.Annotations[api.AnnotationPriorityClass], job.Spec.Unreadable + runtime.Spec.Unreadable})
+	return sha256.Sum256(text)
 }

@@ -23,6 +23,8 @@ const (
 	// stuckAfter is how long it waits when no more jobs get reconciled, so that none can hold it up.
 	stuckAfter = 5 * time.Second
 	warmUpPoll = 20 * time.Millisecond
+	// Once a warm-up has seen crowd jobs, finished ones are put off. Afterwards they come back a batch each poll.
+	crowd, batch = 1000, 40
 )
 
 // warmUp tracks which of the jobs that a new leader found have yet to be reconciled. Until all
@@ -30,7 +32,24 @@ const (
 type warmUp struct {
 	mu      sync.Mutex
 	visited sets.Set[client.ObjectKey]
+	putOff  sets.Set[client.ObjectKey]
 	over    bool
+}
+
+// PutOff tells whether a job is a finished one that should wait for a long warm-up, which then wakes it.
+func (q *Queue) PutOff(ctx context.Context, key client.ObjectKey) bool {
+	w := &q.warmUp
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.visited) < crowd {
+		return false
+	}
+	var job trainerv1.TrainJob
+	if q.hub.Get(ctx, key, &job, client.UnsafeDisableDeepCopy) != nil || !lifecycle.Finished(&job) {
+		return false
+	}
+	w.putOff.Insert(key)
+	return true
 }
 
 // Reconciled notes that a job has told the scheduler where it is.
@@ -40,7 +59,7 @@ func (q *Queue) Reconciled(job client.ObjectKey) {
 	defer w.mu.Unlock()
 	if !w.over {
 		if w.visited == nil {
-			w.visited = sets.New[client.ObjectKey]()
+			w.visited, w.putOff = sets.New[client.ObjectKey](), sets.New[client.ObjectKey]()
 		}
 		w.visited.Insert(job)
 	}
@@ -50,13 +69,14 @@ func (q *Queue) Reconciled(job client.ObjectKey) {
 func (w *warmUp) unseen(jobs []client.ObjectKey) []client.ObjectKey {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return slices.DeleteFunc(jobs, w.visited.Has)
+	return slices.DeleteFunc(jobs, func(job client.ObjectKey) bool { return w.visited.Has(job) || w.putOff.Has(job) })
 }
 
-func (w *warmUp) end() {
+func (w *warmUp) end() (putOff []client.ObjectKey) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.over, w.visited = true, nil
+	putOff, w.over, w.visited, w.putOff = w.putOff.UnsortedList(), true, nil, nil
+	return putOff
 }
 
 // Open waits out the warm-up of a new leader, whose fleet has loaded, and starts making offers.
@@ -69,7 +89,6 @@ func (q *Queue) Open(ctx context.Context, members func() []*clusters.Member) {
 	})
 	// A job deleted before the controller's watch began would otherwise never be seen.
 	began, reminded, progressed := time.Now(), time.Now(), time.Now()
-	defer q.warmUp.end()
 	if wait.PollUntilContextCancel(ctx, warmUpPoll, true, func(context.Context) (bool, error) {
 		before := len(jobs)
 		if jobs = q.warmUp.unseen(jobs); len(jobs) < before {
@@ -85,5 +104,15 @@ func (q *Queue) Open(ctx context.Context, members func() []*clusters.Member) {
 		return (len(jobs) == 0 || time.Since(progressed) > stuckAfter) && (!connecting || time.Since(began) > connectGrace), nil
 	}) == nil {
 		q.scheduler.Open()
+	}
+	for jobs := range slices.Chunk(q.warmUp.end(), batch) {
+		for _, job := range jobs {
+			q.wake(job)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(warmUpPoll):
+		}
 	}
 }

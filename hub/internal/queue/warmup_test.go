@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"fmt"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,6 +15,7 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/clusters"
 	"github.com/trainyard-dev/trainyard/hub/placement"
+	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/queueing"
 	"github.com/trainyard-dev/trainyard/internal/scheme"
 )
@@ -27,4 +29,22 @@ func TestOneStuckJobDoesNotHoldUpANewLeader(t *testing.T) {
 		New(hub, queueing.Kueue{}, placement.Policy{}, func(client.ObjectKey) {}).Open(ctx, func() []*clusters.Member { return nil })
 		NewWithT(t).Expect(time.Since(began)).To(BeNumerically("~", stuckAfter, time.Second))
 	})
+}
+
+func TestFinishedJobsWaitForALongWarmUp(t *testing.T) {
+	g, done, waiting := NewWithT(t), client.ObjectKey{Name: "done"}, client.ObjectKey{Name: "waiting"}
+	finished := &trainerv1.TrainJob{ObjectMeta: metav1.ObjectMeta{Name: done.Name}}
+	lifecycle.Enter(finished, lifecycle.Failed("FailedJobs", ""), time.Now())
+	hub := fake.NewClientBuilder().WithScheme(scheme.New()).WithObjects(finished, &trainerv1.TrainJob{ObjectMeta: metav1.ObjectMeta{Name: waiting.Name}}).Build()
+	var woken []client.ObjectKey
+	q := New(hub, queueing.Kueue{}, placement.Policy{}, func(job client.ObjectKey) { woken = append(woken, job) })
+	g.Expect(q.PutOff(t.Context(), done)).To(BeFalse(), "in a small hub")
+	for i := range crowd {
+		q.Reconciled(client.ObjectKey{Name: fmt.Sprint(i)})
+	}
+	g.Expect([]bool{q.PutOff(t.Context(), done), q.PutOff(t.Context(), waiting)}).To(Equal([]bool{true, false}))
+	q.Reconciled(waiting)
+	q.Open(t.Context(), func() []*clusters.Member { return nil })
+	g.Expect(woken).To(ConsistOf(done))
+	g.Expect(q.PutOff(t.Context(), done)).To(BeFalse(), "once it is over")
 }

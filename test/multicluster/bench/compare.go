@@ -28,13 +28,13 @@ var rowOptions = map[string]fleet.Options{
 	report.Floor:          {Operator: fleet.NoOperator},
 }
 
-// compare measures each chosen row on a fleet of its own. Trainyard and its last release take
+// compare measures each chosen row on a fleet of its own. Trainyard, its last release and the tunnel take
 // turns for more rounds, as they are too close to tell apart by one burst each.
 func (s *settings) compare(ctx context.Context, results *store) error {
 	rounds := map[string][]report.Row{}
 	for round := range s.rounds {
 		for _, name := range s.rows.chosen {
-			if round > 0 && name != report.Trainyard && name != report.Release {
+			if round > 0 && name != report.Trainyard && name != report.Release && name != report.Tunnel {
 				continue
 			}
 			options, err := s.optionsOf(ctx, name)

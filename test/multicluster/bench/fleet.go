@@ -67,6 +67,9 @@ func (s *settings) measureHub(ctx context.Context, results *report.Fleet) error 
 		if err := l.startLeader(ctx, job, measured); err != nil {
 			return err
 		}
+		if err := l.awaitIdle(ctx); err != nil {
+			return err
+		}
 		before, err := r.settle(ctx)
 		if err != nil {
 			return err
@@ -133,6 +136,18 @@ func (l *largeFleet) startLeader(ctx context.Context, job driver.Job, measured *
 		measured.CacheSeconds, measured.FirstPlacementSeconds = full.Sub(began).Seconds(), placed.Sub(full).Seconds()
 		l.note("its caches took %.0f s, and the first job %.0f s more", measured.CacheSeconds, measured.FirstPlacementSeconds)
 		return errors.Join(err, l.awaitReady(ctx))
+	})
+}
+
+// awaitIdle waits until the hub has caught up with the finished jobs too. It reconciles an empty request for each probe.
+func (l *largeFleet) awaitIdle(ctx context.Context) error {
+	last := 0
+	return steps.Poll{Every: 3 * time.Second, Limit: poll.Limit}.Until(ctx, "waiting for the hub to have seen every job", func(ctx context.Context) error {
+		now, err := meter.Reconciles(ctx, l.fleet.Hub)
+		if err == nil && now-last > 10 {
+			last, err = now, errors.New("it is still at work")
+		}
+		return err
 	})
 }
 

@@ -57,7 +57,7 @@ func parseSettings(args []string, root string, machine meter.Machine, help io.Wr
 		flags.Var(&s.rows, "rows", "`list` of the rows to measure")
 		count(&s.jobs, "jobs", 300, 1, "jobs in each burst")
 		count(&s.samples, "samples", 15, 1, "single jobs to time")
-		count(&s.rounds, "rounds", 3, 1, "fleets on which to measure Trainyard, and as many for its last release")
+		count(&s.rounds, "rounds", 3, 1, "fleets on which to measure Trainyard, and as many for its last release and the tunnel")
 		flags.StringVar(&s.release, "release", "", "`directory` of the last release's hub and worker")
 	case "scale":
 		flags.Var(&s.scenarios, "scenarios", "`list` of the scenarios to run")

@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"fmt"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -25,6 +26,10 @@ const (
 	ForeignTouched Rule = "foreign object touched"
 	Stalled        Rule = "stalled by a tenant"
 	NotRestored    Rule = "not restored"
+	KeptOff        Rule = "kept off idle GPUs"
+	Starved        Rule = "starved by smaller jobs"
+	NoOutput       Rule = "failure without its output"
+	NotArchived    Rule = "not in the archive"
 )
 
 // Violation is a broken rule, with its evidence.
@@ -46,6 +51,17 @@ type Script struct {
 	Witnesses sets.Set[types.UID]
 	// Lost are the jobs that the hub lost, and that a restore was to bring back.
 	Lost sets.Set[types.UID]
+	// Moved are the jobs that their users asked to move.
+	Moved sets.Set[types.UID]
+	// Removed is the worker that was removed by force, if any, and RemovedAt when that began.
+	Removed   string
+	RemovedAt time.Time
+	// Large is a job that needs a whole cluster, and Small those that kept coming for that cluster.
+	// Blocked is one that was placed there before any of them, and can never start.
+	Large, Blocked types.UID
+	Small          sets.Set[types.UID]
+	// Unreadable says, for each deleted job that was looked for in the archive, what was missing, or "".
+	Unreadable map[types.UID]string
 }
 
 type checker struct {
@@ -58,7 +74,9 @@ type checker struct {
 // Across clusters it reports only what is certain from the events' intervals.
 func Check(history History, script Script) ([]Violation, Counts) {
 	c := &checker{Script: script, counts: Counts{Writes: len(history)}}
-	for _, l := range livesOf(history, script.Lost) {
+	lives := livesOf(history, script.Lost)
+	c.checkRoom(lives)
+	for _, l := range lives {
 		c.checkOwnership(l)
 		if is[*trainerv1.TrainJob](l) {
 			c.checkResultIsFinal(l)
@@ -70,9 +88,16 @@ func Check(history History, script Script) ([]Violation, Counts) {
 			c.checkCollection(l)
 			c.checkRestore(l)
 			c.checkWitness(l)
+			c.checkReadable(l)
 		}
 	}
 	return c.violations, c.counts
+}
+
+// goneWithItsWorker tells whether a copy was deleted for the forced removal of its cluster.
+func (c *checker) goneWithItsWorker(jobCopy *life) bool {
+	deleted := jobCopy.deletion()
+	return deleted != nil && deleted.Cluster == c.Removed && deleted.Latest.After(c.RemovedAt)
 }
 
 func (c *checker) report(rule Rule, evidence string) {

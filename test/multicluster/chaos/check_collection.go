@@ -35,7 +35,7 @@ func (c *checker) checkCollection(job *life) {
 	for _, set := range below[*jobset.JobSet](job) {
 		ended := first(set, func(s *jobset.JobSet) bool { return jobSetResult(s) != "" })
 		// The hub cannot know of a result on a worker that it has lost.
-		if ended == nil || givenUpAsLost(job, set.parent) {
+		if ended == nil || givenUpAsLost(job, set.parent) || c.goneWithItsWorker(set.parent) {
 			continue
 		}
 		c.counts[Kept]++
@@ -43,7 +43,9 @@ func (c *checker) checkCollection(job *life) {
 		succeeded := slices.DeleteFunc(below[*corev1.Pod](set), func(pod *life) bool {
 			return pod.last().Object.(*corev1.Pod).Status.Phase != corev1.PodSucceeded || pod.deletion().Before(ended)
 		})
-		for _, kept := range slices.Concat([]*life{set.parent, set}, below[*batchv1.Job](set), succeeded) {
+		claims := below[*corev1.PersistentVolumeClaim](set)
+		c.counts[Volumes] += len(claims)
+		for _, kept := range slices.Concat([]*life{set.parent, set}, below[*batchv1.Job](set), succeeded, claims) {
 			if kept.deletion().Before(deleted) {
 				c.report(CollectedEarly, fmt.Sprintf("%s ended at %s; %s was deleted at %s, but the job at %s", set, ended, kept, kept.deletion(), deleted))
 				break

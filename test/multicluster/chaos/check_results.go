@@ -71,6 +71,9 @@ func (c *checker) checkResultIsTrue(job *life) {
 	}
 	c.counts[Results(result.Type)]++
 	placed := version.Status.Placement
+	if result.Reason == api.ReasonWorkerLost && placed != nil && placed.Cluster == c.Removed && end.Latest.After(c.RemovedAt) {
+		return
+	}
 	if placed == nil || !slices.ContainsFunc(below[*jobset.JobSet](job), func(set *life) bool {
 		same := first(set, func(s *jobset.JobSet) bool { return jobSetResult(s) == result.Type })
 		return set.parent.uid == placed.CopyUID && !end.Before(same)

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
+	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
@@ -41,14 +42,22 @@ func (c *checker) checkOneRun(job *life) {
 		c.countCopy(job, jobCopy)
 	}
 	reschedule := job.events[0].Object.GetAnnotations()[api.AnnotationReschedule] == "true"
+	asked := func(r run) bool {
+		reason := departure(job, r.jobCopy)
+		return reschedule && asksForRerun(reason) || reason == api.MoveRequested && c.Moved.Has(job.uid)
+	}
 	for i, a := range runs {
+		if len(a.pods) > 1 && a.pods[1].events[0].Before(a.pods[0].deletion()) {
+			c.counts[Gangs]++
+		}
+		c.counts[Admissions] += min(len(below[*kueue.Workload](a.jobCopy)), 1)
 		if recorded := recording(job, a.jobCopy); a.pods[0].events[0].Before(recorded) {
 			c.report(UnrecordedRun, fmt.Sprintf("%s: %s; recorded: %s", job, span(a.pods[0]), recorded))
 		}
 		for _, b := range runs[:i] {
 			if evidence := overlap(a, b); evidence != "" {
 				c.report(TwoPlaces, fmt.Sprintf("%s: %s", job, evidence))
-			} else if !reschedule || !asksForRerun(departure(job, a.jobCopy)) && !asksForRerun(departure(job, b.jobCopy)) {
+			} else if !asked(a) && !asked(b) {
 				c.report(RanAgain, fmt.Sprintf("%s: %s, and %s", job, span(a.pods[0]), span(b.pods[0])))
 			}
 		}
@@ -56,9 +65,9 @@ func (c *checker) checkOneRun(job *life) {
 }
 
 // asksForRerun is true of the causes that this run gives a started job to move. Nothing here
-// deletes a copy or a JobSet, or keeps a pod from being scheduled.
+// deletes a copy or a JobSet.
 func asksForRerun(reason string) bool {
-	return reason == api.MoveWorkerLost || reason == api.MoveFenced || reason == api.MoveDrain
+	return reason == api.MoveWorkerLost || reason == api.MoveFenced || reason == api.MoveDrain || reason == api.MoveWaitingForQuota
 }
 
 func overlap(a, b run) string {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
+	jobsetconstants "sigs.k8s.io/jobset/pkg/constants"
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
@@ -115,6 +116,37 @@ func (a *attempt) conclude() {
 	a.succeed().end(api.ConditionComplete, "Done")
 	a.remove(fleet.HubName, a.job)
 	a.clear()
+}
+
+// crash ends the job as a failure of its pod, with this output on the hub.
+func (a *attempt) crash(output string) {
+	a.pod.Status.Phase, a.job.Status.LastFailure = corev1.PodFailed, &trainerv1.PodFailure{Output: output}
+	a.set.Status.Conditions = []metav1.Condition{{Type: string(jobset.JobSetFailed), Status: metav1.ConditionTrue}}
+	a.write(a.worker, a.pod)
+	a.write(a.worker, a.set)
+	a.end(api.ConditionFailed, jobsetconstants.FailJobSetActionReason)
+	a.remove(fleet.HubName, a.job)
+	a.clear()
+}
+
+// crowd plays words: +job is submitted, job is placed, -job is deleted, and a dot is a minute.
+func (s *stage) crowd(words string) {
+	s.script.Blocked, s.script.Large, s.script.Small = "blocked", "large", sets.New[types.UID]("early", "late")
+	for word := range strings.FieldsSeq(words + " -blocked -early -large -late") {
+		job := &trainerv1.TrainJob{ObjectMeta: metav1.ObjectMeta{UID: types.UID(strings.TrimLeft(word, "+-"))}}
+		s.script.Deleted.Insert(job.UID)
+		switch s.script.Abandoned.Insert(job.UID); word[0] {
+		case '.':
+			s.now = s.now.Add(time.Minute)
+		case '-':
+			s.remove(fleet.HubName, job)
+		case '+':
+			s.write(fleet.HubName, job)
+		default:
+			job.Status.Placement = &trainerv1.Placement{CopyUID: "copy"}
+			s.write(fleet.HubName, job)
+		}
+	}
 }
 
 func (s *stage) runOn(worker string) *attempt { return s.copyTo(worker).record().start() }
@@ -271,6 +303,24 @@ func TestCheck(t *testing.T) {
 			s.script.Witnesses = sets.New(s.job.UID)
 			s.remove(fleet.HubName, s.job)
 		}, []Rule{NoResult, Stalled}},
+		{"a move that its user asked for", func(s *stage) {
+			s.script.Moved = sets.New(s.job.UID)
+			s.runOn("east").depart(api.MoveRequested).clear()
+			s.runOn("west").conclude()
+		}, nil},
+		{"a move that nobody asked for", func(s *stage) {
+			s.runOn("east").depart(api.MoveRequested).clear()
+			s.runOn("west").conclude()
+		}, []Rule{RanAgain}},
+		{"a crash with its output", func(s *stage) { s.runOn("east").crash("step 1\n" + fleet.SimulatedError) }, nil},
+		{"a crash without its last line", func(s *stage) { s.runOn("east").crash("step 1") }, []Rule{NoOutput}},
+		{"a job that the archive lacks", func(s *stage) {
+			s.script.Unreadable = map[types.UID]string{s.job.UID: "no record"}
+			s.runOn("east").conclude()
+		}, []Rule{NotArchived}},
+		{"small jobs that wait for an overdue one", func(s *stage) { s.crowd("+blocked +early early +large . +late large late") }, nil},
+		{"one that passes it", func(s *stage) { s.crowd("+blocked +early early +large . +late late large") }, []Rule{Starved}},
+		{"a blocked job that keeps them all off", func(s *stage) { s.crowd("+blocked +early +large -blocked early large") }, []Rule{KeptOff}},
 		{"a foreign Secret left alone", func(s *stage) { s.plant() }, nil},
 		{"a foreign Secret deleted", func(s *stage) { s.remove("east", s.plant()) }, []Rule{ForeignTouched}},
 		{"a foreign Secret overwritten", func(s *stage) {

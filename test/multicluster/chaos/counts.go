@@ -17,6 +17,10 @@ const (
 	Kept       Counter = "Check: finished JobSets watched for early deletion"
 	Foreign    Counter = "Check: planted objects"
 	Witnesses  Counter = "Check: jobs that must end beside a hostile tenant"
+	Crowds     Counter = "Check: large jobs behind a stream of small ones"
+	Outputs    Counter = "Check: crashes whose output must be on the hub"
+	Archived   Counter = "Check: deleted jobs read from the archive"
+	Volumes    Counter = "Check: volumes watched for early deletion"
 	Violations Counter = "Check: violations"
 
 	Jobs        Counter = "Jobs: submitted"
@@ -27,6 +31,8 @@ const (
 	Expiries    Counter = "Jobs: collected by their TTL"
 	Overdue     Counter = "Results: DeadlineExceeded"
 	Runs        Counter = "Runs: all"
+	Gangs       Counter = "Runs: of several pods"
+	Admissions  Counter = "Runs: queued by Kueue"
 	Reruns      Counter = "Runs: after a move"
 	Fences      Counter = "Copies: fenced by their worker"
 	Strays      Counter = "Copies: created but never recorded"
@@ -41,6 +47,7 @@ const (
 	HostileWrites Counter = "Faults: hostile object stored"
 	Restores      Counter = "Faults: hub's jobs lost and restored"
 	Drains        Counter = "Faults: drain"
+	Removals      Counter = "Faults: worker removed by force"
 	LostReplies   Counter = "Faults: reply dropped"
 	SlowRequests  Counter = "Faults: request delayed"
 )

@@ -88,7 +88,7 @@ func (t *trial) killHubAt(random *rand.Rand, step dispatchStep, late bool) actio
 			return err
 		}
 		defer t.hubLife.Unlock()
-		return t.Hub.Controller().Start(ctx)
+		return t.Hub.ReplaceController(ctx)
 	}
 }
 
@@ -105,10 +105,12 @@ func awaitSignal(ctx context.Context, signal <-chan struct{}, what string) error
 
 // restart kills a process, and starts it again after a time.
 func (t *trial) restart(cluster *fleet.Cluster, component fleet.Component, down time.Duration, counter Counter) action {
-	process := cluster.Process(component)
 	outage := func(ctx context.Context) error {
 		t.announce(counter, cluster.Name)
-		process.Stop()
+		process := cluster.Process(component)
+		if process.Stop(); component == fleet.Controller {
+			return inTurn(pause(down), cluster.ReplaceController)(ctx)
+		}
 		return inTurn(pause(down), func(ctx context.Context) error { return process.Start(ctx) })(ctx)
 	}
 	// The hub's API server may be a worker's too.
@@ -140,7 +142,7 @@ func (t *trial) withinMargin(outage action) action {
 		if err := <-over; err != nil {
 			return err
 		}
-		return t.Hub.Controller().Start(ctx)
+		return t.Hub.ReplaceController(ctx)
 	}
 }
 

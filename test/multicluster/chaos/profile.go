@@ -10,6 +10,8 @@ import (
 const (
 	lostAfter   = 6 * time.Second
 	fenceMargin = 10 * time.Second
+	// reserveAfter is fleet.ReserveAfter.
+	reserveAfter = 5 * time.Second
 	// patience bounds each wait. Controllers retry for up to a minute after an API server restarts.
 	patience = 3 * time.Minute
 )
@@ -23,13 +25,14 @@ type Profile struct {
 	StepKills int
 	// APIRestarts is how many API servers are restarted.
 	APIRestarts int
-	// Wide makes west dial the hub, and the hub's own cluster a third worker.
+	// Wide gives the hub two replicas, an archive and its own cluster as a third worker, has west dial it, and
+	// puts Kueue on east. Its jobs also have queues, several pods and volumes, and its acts are all of them.
 	Wide bool
 }
 
 // Long is a seed of `make chaos`, and Short the one in `make test`.
 var (
-	Long  = Profile{Jobs: 200, Window: 45 * time.Second, StepKills: 4, APIRestarts: 1, Wide: true}
+	Long  = Profile{Jobs: 120, Window: 45 * time.Second, StepKills: 4, APIRestarts: 1, Wide: true}
 	Short = Profile{Jobs: 40, Window: 25 * time.Second, StepKills: 2, APIRestarts: 1}
 )
 
@@ -47,7 +50,7 @@ func (p Profile) FleetOptions() fleet.Options {
 		},
 	}
 	if p.Wide {
-		options.Tunnel, options.BesideHub = []string{"west"}, true
+		options.Tunnel, options.BesideHub, options.Standby, options.Archive = []string{"west"}, true, true, true
 	}
 	return options
 }
@@ -64,5 +67,8 @@ func (p Profile) minimums() Counts {
 		least[counter] = p.Jobs / 40
 	}
 	least[Overdue], least[Results(api.ConditionFailed)] = p.Jobs/100, p.Jobs/100
+	if p.Wide {
+		least.Add(Counts{Removals: 1, Crowds: 1, Outputs: 1, Archived: p.Jobs / 5, Volumes: 1, Admissions: 1, Gangs: 1, Moves(api.MoveRequested): 1})
+	}
 	return least
 }

@@ -30,7 +30,7 @@ const (
 
 var (
 	// furniture is what a namespace has, or collects, whether or not a job is in it.
-	furniture = regexp.MustCompile(`^/registry/(events|serviceaccounts|rolebindings)/|/kube-root-ca\.crt$`)
+	furniture = regexp.MustCompile(`^/registry/(events|serviceaccounts|rolebindings|kueue\.x-k8s\.io/localqueues)/|/kube-root-ca\.crt$`)
 )
 
 // recorder keeps the history of one namespace in one cluster. It reads etcd, since a watch through

@@ -50,7 +50,7 @@ func (t *trial) loseAndRestore(ctx context.Context) error {
 			t.Hub.Controller().Stop()
 			return nil
 		},
-		trainyard("backup", file), t.loseJobs, func(ctx context.Context) error { return t.Hub.Controller().Start(ctx) },
+		trainyard("backup", file), t.loseJobs, t.Hub.ReplaceController,
 		trainyard("restore", file), t.restart(t.Hub, fleet.Controller, 0, HubKills), finish,
 	)(ctx)
 }

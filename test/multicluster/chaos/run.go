@@ -58,7 +58,8 @@ func Run(ctx context.Context, f *fleet.Fleet, profile Profile, seed uint64, log 
 		Fleet: f, Profile: profile, seed: seed, namespace: fmt.Sprintf("chaos-%d", seed), log: log, counts: Counts{Seeds: 1},
 		script: Script{
 			Planted: sets.New[types.UID](), Deleted: sets.New[types.UID](), Abandoned: sets.New[types.UID](),
-			Witnesses: sets.New[types.UID](), Lost: sets.New[types.UID](),
+			Witnesses: sets.New[types.UID](), Lost: sets.New[types.UID](), Moved: sets.New[types.UID](), Small: sets.New[types.UID](),
+			Unreadable: map[types.UID]string{},
 		},
 	}
 	for _, cluster := range apart(f.Clusters()) {
@@ -100,15 +101,26 @@ func apart(clusters []*fleet.Cluster) []*fleet.Cluster {
 }
 
 func (t *trial) prepare(ctx context.Context) error {
-	if err := t.CreateNamespace(ctx, t.namespace); err != nil {
-		return err
-	}
-	for _, worker := range t.Workers() {
-		if err := t.editCluster(ctx, worker, func(spec *yardv1.WorkerClusterSpec) { spec.LostAfter = &metav1.Duration{Duration: lostAfter} }); err != nil {
+	if east := t.Cluster("east"); t.Wide && east.Process(fleet.Kueue) == nil {
+		if err := east.InstallKueue(ctx); err != nil {
 			return err
 		}
 	}
-	return steps.InOrder(ctx, t.plant, t.attack)
+	if err := errors.Join(t.CreateNamespace(ctx, t.namespace), steps.Each(ctx, t.Workers(), t.configure)); err != nil {
+		return err
+	}
+	return steps.InOrder(ctx, t.ifWide(t.addVolumeRuntime), t.plant, t.attack)
+}
+
+func (t *trial) configure(worker *fleet.Cluster, ctx context.Context) error {
+	return t.editCluster(ctx, worker, func(spec *yardv1.WorkerClusterSpec) { spec.LostAfter = &metav1.Duration{Duration: lostAfter} })
+}
+
+func (t *trial) ifWide(act action) action {
+	if t.Wide {
+		return act
+	}
+	return inTurn()
 }
 
 type phase int
@@ -121,7 +133,7 @@ const (
 
 // play returns the last phase that it began.
 func (t *trial) play(ctx context.Context) (phase, error) {
-	if err := steps.InOrder(ctx, t.disturb, t.witness, t.loseAndRestore); err != nil {
+	if err := steps.InOrder(ctx, t.disturb, t.witness, t.loseAndRestore, t.ifWide(t.move), t.ifWide(t.removeAndRejoin)); err != nil {
 		return disturbing, err
 	}
 	t.log("The faults are over")
@@ -129,7 +141,10 @@ func (t *trial) play(ctx context.Context) (phase, error) {
 		return finishing, err
 	}
 	t.log("Every job has a result")
-	return cleaning, t.cleanUp(ctx)
+	if err := t.ifWide(t.crowd)(ctx); err != nil {
+		return finishing, err
+	}
+	return cleaning, steps.InOrder(ctx, t.cleanUp, t.ifWide(t.readArchive))
 }
 
 // disturb returns once the users have done all they meant to, and every fault is over.
@@ -155,6 +170,7 @@ const (
 	faultStream
 	noiseStream
 	restoreStream
+	actStream
 )
 
 func (t *trial) random(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(t.seed, stream)) }

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kueueconstants "sigs.k8s.io/kueue/pkg/controller/constants"
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
@@ -63,6 +64,8 @@ func (t *trial) story(random *rand.Rand, name string) action {
 		successor := t.drawJob(random, name)
 		resubmit := func(ctx context.Context) error { return t.submit(ctx, successor, 2) }
 		return inTurn(submit, think(), remove, t.counting(Deletions), resubmit, t.counting(Recreations))
+	case draw < 50 && t.Wide:
+		return inTurn(submit, think(), think(), t.askToMove(job))
 	}
 	return submit
 }
@@ -94,10 +97,11 @@ func (t *trial) counting(counter Counter) action {
 
 func (t *trial) drawJob(random *rand.Rand, name string) *trainerv1.TrainJob {
 	job := kit.Job(t.namespace, name, kit.RunFor(pick(random, 0.1, 0.5, 1, 1, 2, 4, 8, endless)))
-	for _, trait := range []struct {
+	type trait struct {
 		percent int
 		option  kit.Option
-	}{
+	}
+	traits := []trait{
 		{40, kit.Reschedule()},
 		{15, kit.Env(fleet.EnvExitCode, "1")},
 		// Within the runtime's grace period, on which the fence relies.
@@ -105,7 +109,11 @@ func (t *trial) drawJob(random *rand.Rand, name string) *trainerv1.TrainJob {
 		{50, kit.TTL(pick[int32](random, 0, 0, 2, 10))},
 		{15, kit.Deadline(pick[int64](random, 1, 3, 10))},
 		{15, usesSecret},
-	} {
+	}
+	if t.Wide {
+		traits = append(traits, trait{20, kit.Nodes(2, 0)}, trait{30, kit.Labelled(kueueconstants.QueueLabel, fleet.QueueName)}, trait{15, kit.Runtime(trainerv1.TrainingRuntimeKind, volumeRuntime)})
+	}
+	for _, trait := range traits {
 		if random.IntN(100) < trait.percent {
 			trait.option(job)
 		}
