@@ -9,7 +9,7 @@ bin/bench:
 
 .PHONY: bench
 bench: bin/hub bin/worker bin/bench release-programs ## Run one load through Trainyard, its last release and MultiKueue. BENCH_FLAGS=-h lists the flags.
-	bin/bench compare -release $(RELEASE_DIR)/bin $(BENCH_FLAGS)
+	bin/bench compare -release $(CURDIR)/$(RELEASE_DIR) $(BENCH_FLAGS)
 
 .PHONY: bench-scale
 bench-scale: bin/hub bin/worker bin/bench ## Measure Trainyard with 10,000 jobs. Takes BENCH_FLAGS too.

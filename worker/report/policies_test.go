@@ -71,7 +71,7 @@ func TestThreeRejectionsHaveANamespaceAvoidTheClusterForAWhile(t *testing.T) {
 	reject := func(uid types.UID) {
 		p := pod("n", 0, corev1.PodFailed)
 		p.Namespace, p.UID, p.CreationTimestamp, p.Status.Reason = "team", uid, metav1.NewTime(now), "OutOfcpu"
-		seen.see(&p)
+		seen.see(p)
 	}
 	after := func(d time.Duration) string {
 		all := policies{"team": {}}

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"time"
 
 	"github.com/trainyard-dev/trainyard/test/multicluster/bench/driver"
@@ -69,7 +68,7 @@ func (s *settings) optionsOf(ctx context.Context, row string) (fleet.Options, er
 		if s.release == "" {
 			return options, errors.New("the row release needs -release, which `make bench` gives")
 		}
-		options.Programs = map[string]string{"hub": filepath.Join(s.release, "hub"), "worker": filepath.Join(s.release, "worker")}
+		options.Release = s.release
 	}
 	return options, nil
 }

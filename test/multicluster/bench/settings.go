@@ -58,7 +58,7 @@ func parseSettings(args []string, root string, machine meter.Machine, help io.Wr
 		count(&s.jobs, "jobs", 300, 1, "jobs in each burst")
 		count(&s.samples, "samples", 15, 1, "single jobs to time")
 		count(&s.rounds, "rounds", 3, 1, "fleets on which to measure Trainyard, and as many for its last release and the tunnel")
-		flags.StringVar(&s.release, "release", "", "`directory` of the last release's hub and worker")
+		flags.StringVar(&s.release, "release", "", "`directory` of a built checkout of the last release")
 	case "scale":
 		flags.Var(&s.scenarios, "scenarios", "`list` of the scenarios to run")
 		count(&s.jobs, "jobs", 10000, growthFactor, "jobs that wait, and jobs in the larger burst of growth; the smaller has a tenth")
