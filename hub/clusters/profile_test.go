@@ -18,9 +18,10 @@ import (
 	inventory "sigs.k8s.io/cluster-inventory-api/apis/v1alpha1"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
+	"sigs.k8s.io/cluster-inventory-api/pkg/access"
+
 	"github.com/trainyard-dev/trainyard/api"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
-	"sigs.k8s.io/cluster-inventory-api/pkg/access"
 )
 
 func TestAClusterProfileIsReachedThroughItsPlugin(t *testing.T) {

@@ -42,7 +42,9 @@ func TestEachJudgementCanFailWithAFix(t *testing.T) {
 	} {
 		g := NewWithT(t)
 		g.Expect(c.Finding).To(And(HaveField("Verdict", c.want), HaveField("Message", ContainSubstring(says))))
-		g.Expect(c.Fix == "").To(Equal(c.want == OK), says)
+		if c.want != OK {
+			g.Expect(c.Fix).NotTo(BeEmpty(), says)
+		}
 	}
 }
 

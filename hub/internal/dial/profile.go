@@ -52,8 +52,8 @@ func ReadProfiles(namespace, file string) (Profiles, error) {
 func (p Profiles) sourceOf(ctx context.Context, cached client.Reader, name string) Source {
 	source, profile := Source{Object: client.ObjectKey{Namespace: p.Namespace, Name: name}, profile: true}, inventory.ClusterProfile{}
 	if len(p.Providers) > 0 && cached.Get(ctx, source.Object, &profile) == nil {
-		// It was decoded from JSON.
-		offered, _ := json.Marshal(slices.Concat(profile.Status.AccessProviders, profile.Status.CredentialProviders)) //nolint:staticcheck // Fleet managers still write the old field.
+		// Fleet managers still write the older field. Both were decoded from JSON.
+		offered, _ := json.Marshal(slices.Concat(profile.Status.AccessProviders, profile.Status.CredentialProviders))
 		source.Version, source.text = fmt.Sprintf("%08x", crc32.ChecksumIEEE(offered)), string(offered)
 	}
 	return source
@@ -131,7 +131,7 @@ func runPlugin(ctx context.Context, plugin *clientcmdapi.ExecConfig, cluster *cl
 	case exited:
 		// Everyone who may list clusters reads the condition, and the plugin may have printed a secret.
 		log.FromContext(ctx).Info("An access plugin failed", "output", text.Tail(string(exit.Stderr), 2000))
-		return nil, fmt.Errorf("failed with %s; the hub's log has its output", exit)
+		return nil, fmt.Errorf("failed with %w; the hub's log has its output", exit)
 	case err != nil:
 		return nil, fmt.Errorf("cannot be run; mount it with clusterProfiles.volumes: %w", err)
 	case json.Unmarshal(answer, &exchange) != nil || exchange.Status == nil:

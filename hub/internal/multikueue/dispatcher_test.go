@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"strings"
 	"testing"
 	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/types"

@@ -56,7 +56,10 @@ func (t *trial) plant(ctx context.Context) error {
 		}
 		theirs := kit.Job(t.namespace, "theirs-on-"+worker.Name)
 		theirs.UID = "a-job-of-another-hub"
-		if err := create(otherHub, jobsync.CopyOf(theirs, jobsync.Target{Hub: "another-hub", Attempt: 1, Runtime: "theirs"})); err != nil {
+		theirs = jobsync.CopyOf(theirs, jobsync.Target{Hub: "another-hub", Attempt: 1})
+		// Kueue refuses a job whose runtime it cannot find.
+		theirs.Spec.RuntimeRef = standalone.Spec.RuntimeRef
+		if err := create(otherHub, theirs); err != nil {
 			return err
 		}
 	}
