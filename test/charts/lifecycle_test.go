@@ -115,7 +115,8 @@ var _ = Describe("A release of the hub", Ordered, func() {
 		Expect(hub.helm("uninstall", "hub")).Error().NotTo(HaveOccurred())
 		var crds apiextensionsv1.CustomResourceDefinitionList
 		Expect(hub.List(ctx, &crds)).To(Succeed())
-		Expect(crds.Items).To(And(HaveLen(6), HaveEach(HaveField("DeletionTimestamp", BeNil()))))
+		// Two are those of the worker that was beside it.
+		Expect(crds.Items).To(And(HaveLen(8), HaveEach(HaveField("DeletionTimestamp", BeNil()))))
 		Expect(hub.Get(ctx, runtimeKey, &torch)).To(Succeed())
 	})
 

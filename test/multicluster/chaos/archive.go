@@ -36,7 +36,7 @@ func (t *trial) readArchive(ctx context.Context) error {
 		if job == nil || !finished(job) || len(job.Status.Attempts) == 0 {
 			continue
 		}
-		if result := resultOf(job)[0]; result.Type != api.ConditionComplete && !keepsACrashedPod(l, first(l, finished)) {
+		if resultOf(job)[0].Type != api.ConditionComplete && !crashed(l, first(l, finished)) {
 			continue
 		}
 		err := readBack(ctx, hub.RESTClient(), job)

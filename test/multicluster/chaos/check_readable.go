@@ -20,21 +20,18 @@ func (c *checker) checkReadable(job *life) {
 		}
 	}
 	end := first(job, finished)
-	if end == nil {
+	if end == nil || !crashed(job, end) {
 		return
 	}
 	version := end.Object.(*trainerv1.TrainJob)
-	if resultOf(version)[0].Reason != jobsetconstants.FailJobSetActionReason || !keepsACrashedPod(job, end) {
-		return
-	}
 	if c.counts[Outputs]++; version.Status.LastFailure == nil || !strings.Contains(version.Status.LastFailure.Output, fleet.SimulatedError) {
 		c.report(NoOutput, fmt.Sprintf("%s failed at %s with %+v", job, end, version.Status.LastFailure))
 	}
 }
 
-// keepsACrashedPod is false if a suspension or a fence removed the pod as it failed, and its log with it.
-func keepsACrashedPod(job *life, end *Event) bool {
-	return slices.ContainsFunc(below[*corev1.Pod](job), func(pod *life) bool {
+// crashed tells whether a job failed by a pod's own exit. It is false if a suspension or a fence removed that pod as it failed.
+func crashed(job *life, end *Event) bool {
+	return resultOf(end.Object.(*trainerv1.TrainJob))[0].Reason == jobsetconstants.FailJobSetActionReason && slices.ContainsFunc(below[*corev1.Pod](job), func(pod *life) bool {
 		return first(pod, func(p *corev1.Pod) bool { return p.Status.Phase == corev1.PodFailed }) != nil && end.Before(pod.deletion())
 	})
 }
