@@ -94,7 +94,8 @@ func joinSpecs() {
 		bound := []string{"--bound-object-kind=Secret", "--bound-object-name=" + boundTo(token)}
 		Expect(renew(bound...)).NotTo(BeEmpty())
 		for _, flags := range [][]string{nil, append(bound, "--duration=800h"), {bound[0], "--bound-object-name=" + api.WorkerName + "-cert"}} {
-			Expect(renew(flags...)).Error().To(MatchError(ContainSubstring("must be bound to a Secret that join made")))
+			_, err := renew(flags...)
+			Expect(err).To(MatchError(ContainSubstring("must be bound to a Secret that join made")))
 		}
 	})
 

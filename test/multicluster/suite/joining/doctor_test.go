@@ -33,6 +33,8 @@ func doctorSpecs() {
 	}
 
 	It("finds nothing wrong, and runs a job on each cluster", func(ctx SpecContext) {
+		// A new bucket is slow to take its first write.
+		Eventually(func() (string, error) { return trainyard(ctx, "doctor") }).Should(ContainSubstring("the hub can write to it"))
 		Expect(trainyard(ctx, "doctor", "--run-jobs")).To(And(
 			MatchRegexp(`west +path +ok +Ready, through its tunnel`), MatchRegexp(`east +job +ok`), MatchRegexp(`west +job +ok`), MatchRegexp(`local +job +ok`),
 		))

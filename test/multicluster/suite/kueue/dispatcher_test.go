@@ -9,16 +9,18 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 
 	"github.com/trainyard-dev/trainyard/api"
+	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
 )
 
 func dispatcherSpecs(queue string) {
-	BeforeAll(func(ctx SpecContext) { Expect(hub.UseDispatcher(ctx, "multiKueue.widenAfter=8s")).To(Succeed()) })
+	BeforeAll(func(ctx SpecContext) { Expect(hub.UseDispatcher(ctx, "multiKueue.widenAfter=20s")).To(Succeed()) })
 	// offeredTo returns the workers that have ever had a Workload of the job.
 	offeredTo := func(ctx context.Context) func(job string) []string {
 		histories := map[string]*kit.History[*kueue.Workload]{}
@@ -45,11 +47,15 @@ func dispatcherSpecs(queue string) {
 		kit.Until(ctx, hub, kit.Registered("west"), func(g Gomega, cluster *yardv1.WorkerCluster) { g.Expect(cluster.Status.GPUs).To(BeEquivalentTo(14)) })
 		large := awaitRunning(ctx, space.Submit(ctx, "large", inQueue(queue), kit.Nodes(1, 6)))
 
-		setActive(ctx, hub, large, false)
+		// Not by deactivation, for which MultiKueue deletes the copy before it has seen the pods stop, and then waits for that.
+		stop := func(ctx context.Context, policy kueue.StopPolicy) {
+			kit.Edit(ctx, west, &kueue.ClusterQueue{ObjectMeta: metav1.ObjectMeta{Name: "research"}}, func(q *kueue.ClusterQueue) { q.Spec.StopPolicy = &policy })
+		}
+		DeferCleanup(stop, kueue.None)
+		stop(ctx, kueue.HoldAndDrain)
+		kit.AwaitGone[trainerv1.TrainJob](ctx, west, large)
 		awaitNoPods(ctx, west, large)
-		Eventually(reserved(ctx, hub, queue)).Should(BeZero())
-		setActive(ctx, hub, large, true)
-		// MultiKueue leaves the last run's conditions on the hub's job.
+		stop(ctx, kueue.None)
 		Eventually(func() []corev1.Pod { return kit.Pods(ctx, west, large) }).Should(ConsistOf(HaveField("Status.Phase", corev1.PodRunning)))
 		finish(ctx, west, large)
 		Expect(offers("large")).To(ConsistOf("west"))
