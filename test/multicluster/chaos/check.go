@@ -60,6 +60,8 @@ type Script struct {
 	// Blocked is one that was placed there before any of them, and can never start.
 	Large, Blocked types.UID
 	Small          sets.Set[types.UID]
+	// PodsLog is true if a pod that crashes writes an error, which simulated ones do only in a fleet with an archive.
+	PodsLog bool
 	// Unreadable says, for each deleted job that was looked for in the archive, what was missing, or "".
 	Unreadable map[types.UID]string
 }

@@ -20,7 +20,7 @@ func (c *checker) checkReadable(job *life) {
 		}
 	}
 	end := first(job, finished)
-	if end == nil || !crashed(job, end) {
+	if !c.PodsLog || end == nil || !crashed(job, end) {
 		return
 	}
 	version := end.Object.(*trainerv1.TrainJob)

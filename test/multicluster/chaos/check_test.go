@@ -120,6 +120,7 @@ func (a *attempt) conclude() {
 
 // crash ends the job as a failure of its pod, with this output on the hub.
 func (a *attempt) crash(output string) {
+	a.script.PodsLog = true
 	a.pod.Status.Phase, a.job.Status.LastFailure = corev1.PodFailed, &trainerv1.PodFailure{Output: output}
 	a.set.Status.Conditions = []metav1.Condition{{Type: string(jobset.JobSetFailed), Status: metav1.ConditionTrue}}
 	a.write(a.worker, a.pod)

@@ -59,7 +59,7 @@ func Run(ctx context.Context, f *fleet.Fleet, profile Profile, seed uint64, log 
 		script: Script{
 			Planted: sets.New[types.UID](), Deleted: sets.New[types.UID](), Abandoned: sets.New[types.UID](),
 			Witnesses: sets.New[types.UID](), Lost: sets.New[types.UID](), Moved: sets.New[types.UID](), Small: sets.New[types.UID](),
-			Unreadable: map[types.UID]string{},
+			Unreadable: map[types.UID]string{}, PodsLog: f.Archive != nil,
 		},
 	}
 	for _, cluster := range apart(f.Clusters()) {
