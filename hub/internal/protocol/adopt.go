@@ -101,7 +101,7 @@ func adoptCopy(in Input, p Plan, c Copy) Plan {
 		job.Status.StartTime = started
 	}
 	if result := lifecycle.Result(c.TrainJob); result != nil && result.Reason != api.ReasonJobSetDeleted && result.LastTransitionTime.Time.Before(in.Now) && !lifecycle.Finished(job) {
-		jobsync.FoldDetails(job, c.TrainJob)
+		fold(in, job, c)
 		job.Status.Placement.Move, job.Status.Placement.Started = nil, lifecycle.ExecutionOf(c.TrainJob).Scheduled
 		lifecycle.Enter(job, jobsync.On(c.Cluster, lifecycle.Current(c.TrainJob)), result.LastTransitionTime.Time)
 	}

@@ -27,10 +27,7 @@ func follow(in Input, p Plan) Plan {
 	p.Booking.Line = p.Status.Placement.Move != nil && keepsOffer(in, w, &p.alarm)
 	job := in.jobWith(p.Status)
 	if c.TrainJob != nil {
-		jobsync.FoldDetails(job, c.TrainJob)
-		job.Status.MetricHistory = curves.Add(job.Status, p.Status.TrainerStatus, in.Now)
-		jobsync.FoldAttempt(job, c.TrainJob, in.Now)
-		jobsync.FoldFailure(job, c.TrainJob, in.Info.HideOutput)
+		fold(in, job, c)
 	}
 	p.Status = job.Status
 	p = p.withPlacement(func(placed *trainerv1.Placement) {
@@ -50,6 +47,15 @@ func follow(in Input, p Plan) Plan {
 		return p.settle(jobsync.On(w.Name, result))
 	}
 	return p
+}
+
+// fold gives a placed job all that it keeps of its copy's status, but for the state.
+func fold(in Input, job *trainerv1.TrainJob, c Copy) {
+	earlier := job.Status.TrainerStatus
+	jobsync.FoldDetails(job, c.TrainJob)
+	job.Status.MetricHistory = curves.Add(job.Status, earlier, in.Now)
+	jobsync.FoldAttempt(job, c.TrainJob, in.Now)
+	jobsync.FoldFailure(job, c.TrainJob, in.Info.HideOutput)
 }
 
 // resultOf returns the copy's result, or else that of its JobSet if that was read.

@@ -114,3 +114,13 @@ func TestFalseMarks(t *testing.T) {
 		}), "Supply", starting, "on east"},
 	})
 }
+
+func TestAResultFromWhileTheHubWasLostKeepsItsOutputAndItsAttempt(t *testing.T) {
+	s := newScene(scheduled, func(s *scene) {
+		s.Job.Labels, s.Job.Status.AdoptedUID = map[string]string{api.LabelRestore: "r"}, "lost"
+		s.Copies[0].Status.Execution.LastFailure = &trainerv1.PodFailure{Time: *lifecycle.Stamp(now), Output: "boom"}
+		lifecycle.Enter(s.Copies[0].TrainJob, lifecycle.Failed("FailedJobs", ""), now.Add(-time.Minute))
+	})
+	_, p := s.run(t)
+	NewWithT(t).Expect(p.Status).To(And(HaveField("AdoptedUID", s.Job.UID), HaveField("LastFailure", HaveValue(HaveField("Output", "boom"))), HaveField("Attempts", HaveLen(1))))
+}
