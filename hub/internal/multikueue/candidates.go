@@ -18,30 +18,39 @@ import (
 // maxNominated is the limit of Kueue's schema.
 const maxNominated = 20
 
-// checkOf returns a Workload's MultiKueue admission check, or nil, and that check's connected clusters in order.
-func checkOf(ctx context.Context, cached client.Reader, workload *kueue.Workload) (_ *kueue.AdmissionCheckState, clusters []string, _ error) {
-	for i, state := range workload.Status.AdmissionChecks {
+// admissionCheck is a Workload's MultiKueue admission check.
+type admissionCheck struct {
+	kueue.AdmissionCheckState
+	// connected is in the order of the check's configuration.
+	connected    []string
+	allConnected bool
+}
+
+// checkOf returns nil if the Workload has no such check.
+func checkOf(ctx context.Context, cached client.Reader, workload *kueue.Workload) (*admissionCheck, error) {
+	for _, state := range workload.Status.AdmissionChecks {
 		var check kueue.AdmissionCheck
 		var config kueue.MultiKueueConfig
 		if cached.Get(ctx, client.ObjectKey{Name: string(state.Name)}, &check) != nil || check.Spec.ControllerName != kueue.MultiKueueControllerName || check.Spec.Parameters == nil {
 			continue
 		}
 		if err := cached.Get(ctx, client.ObjectKey{Name: check.Spec.Parameters.Name}, &config); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
+		var clusters []string
 		for _, name := range config.Spec.Clusters {
 			var cluster kueue.MultiKueueCluster
 			if cached.Get(ctx, client.ObjectKey{Name: name}, &cluster) == nil && meta.IsStatusConditionTrue(cluster.Status.Conditions, kueue.MultiKueueClusterActive) {
 				clusters = append(clusters, name)
 			}
 		}
-		return &workload.Status.AdmissionChecks[i], clusters, nil
+		return &admissionCheck{state, clusters, len(clusters) == len(config.Spec.Clusters)}, nil
 	}
-	return nil, nil, nil
+	return nil, nil
 }
 
 // awaitsNomination tells whether Kueue waits for the dispatcher, and since when.
-func awaitsNomination(workload *kueue.Workload, check *kueue.AdmissionCheckState) (since time.Time, waits bool) {
+func awaitsNomination(workload *kueue.Workload, check *admissionCheck) (since time.Time, waits bool) {
 	conditions := workload.Status.Conditions
 	if workload.DeletionTimestamp != nil || check.State != kueue.CheckStatePending || !meta.IsStatusConditionTrue(conditions, kueue.WorkloadQuotaReserved) ||
 		meta.IsStatusConditionTrue(conditions, kueue.WorkloadFinished) || meta.IsStatusConditionTrue(conditions, kueue.WorkloadEvicted) {

@@ -1,5 +1,5 @@
 // Package multikueue makes the hub MultiKueue's external dispatcher: it nominates the clusters that
-// Kueue offers a Workload to. Kueue does the rest.
+// Kueue offers a Workload to, and sees that an evicted job is queued again. Kueue does the rest.
 package multikueue
 
 import (
@@ -125,9 +125,16 @@ func (d *Dispatcher) reconcile(ctx context.Context, key, place client.ObjectKey,
 	if err := cached.Get(ctx, key, &workload); err != nil {
 		return false, err
 	}
-	check, clusters, err := checkOf(ctx, cached, &workload)
+	check, err := checkOf(ctx, cached, &workload)
 	if check == nil {
 		return false, err
+	}
+	job, err := d.jobOf(ctx, &workload)
+	if err != nil {
+		return false, err
+	}
+	if job != nil && abandoned(&workload, job, check.allConnected, alarm) {
+		return false, d.markStopped(ctx, job, alarm.Now)
 	}
 	if workload.Status.ClusterName != nil {
 		return !alarm.Passed(check.LastTransitionTime.Add(roomTime)), nil
@@ -137,12 +144,9 @@ func (d *Dispatcher) reconcile(ctx context.Context, key, place client.ObjectKey,
 		return false, nil
 	}
 	alarm.In(recheck)
-	if owner := metav1.GetControllerOfNoCopy(&workload); owner != nil && owner.Kind == trainerv1.TrainJobKind {
-		var job trainerv1.TrainJob
-		if err := d.Client.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: owner.Name}, &job); err != nil {
-			return false, err
-		}
-		if clusters, inLine, err = d.choose(ctx, place, &job, clusters, alarm.Passed(since.Add(d.WidenAfter))); err != nil {
+	clusters := check.connected
+	if job != nil {
+		if clusters, inLine, err = d.choose(ctx, place, job, clusters, alarm.Passed(since.Add(d.WidenAfter))); err != nil {
 			return false, err
 		}
 	}
@@ -150,6 +154,16 @@ func (d *Dispatcher) reconcile(ctx context.Context, key, place client.ObjectKey,
 		err = nominate(ctx, d.Client, d.Live, &workload, clusters)
 	}
 	return inLine, err
+}
+
+// jobOf returns nil for a Workload of another kind.
+func (d *Dispatcher) jobOf(ctx context.Context, workload *kueue.Workload) (*trainerv1.TrainJob, error) {
+	owner := metav1.GetControllerOfNoCopy(workload)
+	if owner == nil || owner.Kind != trainerv1.TrainJobKind {
+		return nil, nil
+	}
+	job := &trainerv1.TrainJob{}
+	return job, d.Client.Get(ctx, client.ObjectKey{Namespace: workload.Namespace, Name: owner.Name}, job)
 }
 
 // choose returns the one cluster that fits a job, or none yet. Once widened, or if the hub knows the room of none, it returns all that the job allows.

@@ -71,14 +71,13 @@ func (c *Cluster) installNodes(ctx context.Context) error {
 	if !c.fleet.options.runs(KWOK) {
 		return nil
 	}
-	var health port
 	config, err := c.writeFile("kwok.yaml", stages)
-	if err := errors.Join(err, c.fleet.ports.take(&health), c.serveLogs()); err != nil {
+	if err := errors.Join(err, c.serveLogs()); err != nil {
 		return err
 	}
 	return c.define(ctx, string(KWOK), &Process{
 		Component: KWOK,
-		ready:     answers(probeClient, health.http()+"/healthz"),
+		// No health server: starting it races with the first node over a global map, which kills KWOK v0.8.0.
 		args: []string{
 			"--kubeconfig=" + c.componentKubeconfig(KWOK),
 			"--config=" + config,
@@ -86,7 +85,6 @@ func (c *Cluster) installNodes(ctx context.Context) error {
 			"--node-lease-duration-seconds=0", // A restarted KWOK would have to wait for its old Leases.
 			"--cidr=10.244.0.1/16",
 			"--node-ip=" + loopback,
-			"--server-address=" + health.address(),
 		},
 	})
 }

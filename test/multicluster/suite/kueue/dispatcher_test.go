@@ -47,16 +47,23 @@ func dispatcherSpecs(queue string) {
 		kit.Until(ctx, hub, kit.Registered("west"), func(g Gomega, cluster *yardv1.WorkerCluster) { g.Expect(cluster.Status.GPUs).To(BeEquivalentTo(14)) })
 		large := awaitRunning(ctx, space.Submit(ctx, "large", inQueue(queue), kit.Nodes(1, 6)))
 
-		// Not by deactivation, for which MultiKueue deletes the copy before it has seen the pods stop, and then waits for that.
+		// Either way MultiKueue may delete the copy before it has seen the pods stop.
+		evictAndReadmit := func(evict, readmit func()) {
+			GinkgoHelper()
+			evict()
+			kit.AwaitGone[trainerv1.TrainJob](ctx, west, large)
+			awaitNoPods(ctx, west, large)
+			kit.Await(ctx, hub, large, api.ConditionSuspended, "")
+			readmit()
+			awaitRunning(ctx, large)
+			Expect(kit.Pods(ctx, west, large)).To(ConsistOf(HaveField("Status.Phase", corev1.PodRunning)))
+		}
 		stop := func(ctx context.Context, policy kueue.StopPolicy) {
 			kit.Edit(ctx, west, &kueue.ClusterQueue{ObjectMeta: metav1.ObjectMeta{Name: "research"}}, func(q *kueue.ClusterQueue) { q.Spec.StopPolicy = &policy })
 		}
 		DeferCleanup(stop, kueue.None)
-		stop(ctx, kueue.HoldAndDrain)
-		kit.AwaitGone[trainerv1.TrainJob](ctx, west, large)
-		awaitNoPods(ctx, west, large)
-		stop(ctx, kueue.None)
-		Eventually(func() []corev1.Pod { return kit.Pods(ctx, west, large) }).Should(ConsistOf(HaveField("Status.Phase", corev1.PodRunning)))
+		evictAndReadmit(func() { stop(ctx, kueue.HoldAndDrain) }, func() { stop(ctx, kueue.None) })
+		evictAndReadmit(func() { setActive(ctx, hub, large, false) }, func() { setActive(ctx, hub, large, true) })
 		finish(ctx, west, large)
 		Expect(offers("large")).To(ConsistOf("west"))
 	})
