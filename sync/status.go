@@ -10,6 +10,7 @@ import (
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/queueing"
 	"github.com/trainyard-dev/trainyard/internal/text"
 )
 
@@ -40,9 +41,17 @@ func StateOf(jobCopy *trainerv1.TrainJob, cluster string) lifecycle.State {
 		// Someone on the worker stopped it, and the message says how to undo that.
 		state = lifecycle.Pending(api.ReasonStarting, state.Message)
 	case state.Type == api.ConditionSuspended, state.Type == "":
-		state = lifecycle.Pending(api.ReasonStarting, lifecycle.StartingMessage)
+		return FirstStateOf(jobCopy, cluster)
 	}
 	return On(cluster, state)
+}
+
+// FirstStateOf returns the state of a job whose worker has yet to say anything of the released copy.
+func FirstStateOf(jobCopy *trainerv1.TrainJob, cluster string) lifecycle.State {
+	if queue := queueing.Queue(jobCopy); queue != "" && lifecycle.IsSuspended(jobCopy) {
+		return On(cluster, lifecycle.Pending(api.ReasonWaitingForQuota, queueing.WaitingIn(queue)))
+	}
+	return On(cluster, lifecycle.Pending(api.ReasonStarting, lifecycle.StartingMessage))
 }
 
 // HeldMessage is the message of a copy that the hub holds.

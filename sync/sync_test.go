@@ -156,6 +156,13 @@ func TestStateOf(t *testing.T) {
 	}
 }
 
+func TestAQueuedCopyWaitsForQuotaBeforeItsWorkerSaysSo(t *testing.T) {
+	g, jobCopy := NewWithT(t), &trainerv1.TrainJob{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"kueue.x-k8s.io/queue-name": "q"}}}
+	g.Expect(jobsync.StateOf(jobCopy, "east").Reason).To(Equal(api.ReasonStarting))
+	jobCopy.Spec.Suspend = new(true)
+	g.Expect(jobsync.StateOf(jobCopy, "east")).To(Equal(lifecycle.Pending(api.ReasonWaitingForQuota, "on east: waiting in queue q")))
+}
+
 func TestWhatAWorkerReportsIsBounded(t *testing.T) {
 	g, job, jobCopy := NewWithT(t), &trainerv1.TrainJob{}, &trainerv1.TrainJob{}
 	jobCopy.Status.JobsStatus = []upstream.JobStatus{{Name: "node", Active: new(int32(-1))}, {Name: "node"}, {}}
@@ -180,6 +187,7 @@ func TestALiftedHoldIsNotTakenForSomeoneElsesSuspension(t *testing.T) {
 		{"set spec.suspend to false", "set spec.suspend to false", false},
 	} {
 		jobCopy := hubJob()
+		jobCopy.Labels = nil
 		jobCopy.Status.Execution = &trainerv1.Execution{Held: c.held}
 		lifecycle.Enter(jobCopy, lifecycle.Suspended(api.ReasonSuspended, c.message), time.Time{})
 		NewWithT(t).Expect(jobsync.StateOf(jobCopy, "east")).To(Equal(lifecycle.Pending(api.ReasonStarting, "on east: "+c.want)))

@@ -89,7 +89,19 @@ func (a Admission) WhySuspended(job *trainerv1.TrainJob) lifecycle.State {
 		return lifecycle.Suspended(api.ReasonSuspended, fmt.Sprintf(
 			"Kueue's Workload %s is deactivated%s; set its spec.active to true to queue the job again", workload.Name, explain(workload)))
 	}
-	return lifecycle.Suspended(api.ReasonWaitingForQuota, "waiting in queue "+cmp.Or(string(workload.Spec.QueueName), queue)+explain(workload))
+	return lifecycle.Suspended(api.ReasonWaitingForQuota, WaitingIn(cmp.Or(string(workload.Spec.QueueName), queue))+explain(workload))
+}
+
+// WaitingIn is all there is to say of a job that Kueue has said nothing about. Hub and worker share it.
+func WaitingIn(queue string) string { return "waiting in queue " + queue }
+
+// Silent tells whether Kueue has given no cause for a job's wait, which may then be only its own delay.
+// A missing priority class is a cause that it never gives.
+func (a Admission) Silent(job *trainerv1.TrainJob) bool {
+	if a.Workload == nil {
+		return job.Labels[constants.WorkloadPriorityClassLabel] == ""
+	}
+	return explain(a.Workload) == ""
 }
 
 // awaitingWorkload names the priority class, since Kueue makes no Workload while that is missing.

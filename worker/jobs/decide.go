@@ -133,6 +133,16 @@ func decideUnfinished(stored, job *trainerv1.TrainJob, seen *observation, alarm 
 	return decideToRun(job, seen, alarm)
 }
 
+// queueGrace is how long a new copy may wait on a silent Kueue before its status says so.
+const queueGrace = 30 * time.Second
+
+// saysNothingNew tells whether a plan would only tell the hub that a new copy is in its queue. The hub knows that,
+// and each write makes Kueue start its work on the job again.
+func saysNothingNew(job *trainerv1.TrainJob, seen *observation, p plan, alarm *lifecycle.Alarm) bool {
+	return lifecycle.RoleOf(job) == lifecycle.RoleCopy && lifecycle.Current(job).Type == "" && seen.JobSet == nil &&
+		p.state.Is(api.ConditionSuspended, api.ReasonWaitingForQuota) && seen.kueue.Silent(job) && !alarm.Passed(job.CreationTimestamp.Add(queueGrace))
+}
+
 // endedByNamespace is true unless the JobSet has a result of its own. A namespace loses its pods first, which fails their Jobs.
 func endedByNamespace(set *jobset.JobSet, deleted *metav1.Time) bool {
 	failed := meta.FindStatusCondition(set.Status.Conditions, string(jobset.JobSetFailed))

@@ -7,6 +7,7 @@ import (
 
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
 	. "github.com/onsi/gomega"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,6 +19,7 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/patches"
 	"github.com/trainyard-dev/trainyard/internal/queueing"
+	"github.com/trainyard-dev/trainyard/internal/yamltest"
 	jobsync "github.com/trainyard-dev/trainyard/sync"
 	"github.com/trainyard-dev/trainyard/worker/diagnosis"
 )
@@ -115,6 +117,49 @@ func TestDecide(t *testing.T) {
 			g.Expect(p).To(Equal(plan{status: p.status, wakeAt: p.wakeAt, state: p.state, jobSet: c.step, held: c.held, echo: c.echo}))
 			g.Expect(max(p.wakeAt.Sub(now), 0)).To(Equal(c.alarm))
 			g.Expect(p.status.Execution.Held).To(Equal(p.state.Message == jobsync.HeldMessage))
+		})
+	}
+}
+
+func TestAClockBehindTheAPIServersDoesNotPutOffAFence(t *testing.T) {
+	g, job := NewWithT(t), &trainerv1.TrainJob{ObjectMeta: metav1.ObjectMeta{CreationTimestamp: metav1.NewTime(epoch.Add(time.Hour))}}
+	g.Expect(lastContact(job, &coordinationv1.Lease{Spec: coordinationv1.LeaseSpec{RenewTime: new(metav1.NewMicroTime(epoch))}})).To(Equal(epoch))
+	g.Expect(lastContact(job, &coordinationv1.Lease{})).To(Equal(job.CreationTimestamp.Time))
+}
+
+func TestANewCopyWaitsQuietlyOnlyWhileKueueSaysNothing(t *testing.T) {
+	const (
+		queued  = "labels: {trainyard.dev/hub: hub, kueue.x-k8s.io/queue-name: q}"
+		classed = "labels: {trainyard.dev/hub: hub, kueue.x-k8s.io/queue-name: q, kueue.x-k8s.io/priority-class: c}"
+		refused = `status: {conditions: [{type: QuotaReserved, status: "False", message: no quota}]}`
+	)
+	for name, c := range map[string]struct {
+		metadata, workload string
+		age                time.Duration
+		held, quiet        bool
+	}{
+		"no Workload yet":          {metadata: queued, quiet: true},
+		"no verdict yet":           {metadata: classed, workload: "{}", quiet: true},
+		"refused":                  {metadata: queued, workload: refused},
+		"a class may be missing":   {metadata: classed},
+		"Kueue is slow, or down":   {metadata: queued, age: queueGrace},
+		"held":                     {metadata: queued, held: true},
+		"no hub to speak for it":   {metadata: "labels: {kueue.x-k8s.io/queue-name: q}"},
+		"its Workload is inactive": {metadata: queued, workload: "spec: {active: false}"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			job := yamltest.Parse[trainerv1.TrainJob](t, "{metadata: {"+c.metadata+"}, spec: {suspend: true, runtimePatches: [{manager: "+patches.KueueManager+"}]}}")
+			job.CreationTimestamp.Time = epoch
+			seen, alarm := &observation{jobSetAPI: true, kueue: queueing.Admission{Installed: true}}, &lifecycle.Alarm{Now: epoch.Add(c.age)}
+			if c.workload != "" {
+				seen.kueue.Workload = yamltest.Parse[kueue.Workload](t, c.workload)
+			}
+			if c.held {
+				seen.marks.Hold = api.HoldSuspend
+			}
+			g := NewWithT(t)
+			g.Expect(saysNothingNew(job, seen, decide(job, seen, alarm.Now), alarm)).To(Equal(c.quiet))
+			g.Expect(alarm.Next().Equal(epoch.Add(queueGrace))).To(Equal(c.quiet), "a quiet job must be looked at again")
 		})
 	}
 }

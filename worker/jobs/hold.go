@@ -67,9 +67,10 @@ func (c *Controller) hubSilent(ctx context.Context, job *trainerv1.TrainJob, mar
 	return true, nil
 }
 
-// lastContact counts the copy's creation as contact: the hub waits from when it recorded the copy.
+// lastContact has only the copy's creation to go by while there is no Lease. That is by the API server's clock, and
+// would put the fence off if it counted beside the echo.
 func lastContact(job *trainerv1.TrainJob, lease *coordinationv1.Lease) time.Time {
-	if echoed := lease.Spec.RenewTime; echoed != nil && echoed.After(job.CreationTimestamp.Time) {
+	if echoed := lease.Spec.RenewTime; echoed != nil {
 		return echoed.Time
 	}
 	return job.CreationTimestamp.Time

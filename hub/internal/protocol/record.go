@@ -32,7 +32,7 @@ func record(in Input, p Plan) Plan {
 	}
 	switch why := whyNotPlaced(in, p.Status, &p.alarm); {
 	case best == claimReleased, best == claimHeld && why.Type == "":
-		return recordCopy(in, p, found).settle(jobsync.On(found.Cluster, lifecycle.Pending(api.ReasonStarting, lifecycle.StartingMessage)))
+		return recordCopy(in, p, found).settle(jobsync.FirstStateOf(found.TrainJob, found.Cluster))
 	case why.Type == api.ConditionSuspended, why.Reason == api.ReasonNameInUse,
 		why.Type == "" && in.worker(found.Cluster).NotReady != api.ReasonConnecting:
 		return raiseAttempt(p).settle(why)
