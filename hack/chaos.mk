@@ -12,7 +12,7 @@ race-programs:
 	CGO_ENABLED=1 go build -race -ldflags '$(LDFLAGS)' -o bin/race/ ./cmd/hub ./cmd/worker
 
 .PHONY: chaos-broken
-chaos-broken: build tools ## Show that the checker catches a hub that releases before it records.
+chaos-broken: build tools ## Show that the checker catches hubs that break promises 1, 10 and 11.
 	$(CHAOS) -run '^TestBrokenHubIsCaught$$' -dir '$(CURDIR)/bin/chaos-broken'
 
 .PHONY: vet-chaos

@@ -14,6 +14,10 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 )
 
@@ -22,6 +26,8 @@ var (
 	programs = flag.String("programs", "", "a directory with other builds of hub and worker than those in bin")
 	dir      = flag.String("dir", "", "where to keep the fleet's logs and a failed seed's history; the default is a temporary directory")
 )
+
+var clockSkews = map[string]time.Duration{"east": 5 * time.Minute, "west": -5 * time.Minute}
 
 func TestLong(t *testing.T) {
 	list, err := ParseSeeds(*seeds)
@@ -36,8 +42,18 @@ func TestLong(t *testing.T) {
 	options := Long.FleetOptions()
 	if *programs != "" {
 		options.Programs = map[string]string{"hub": filepath.Join(*programs, "hub"), "worker": filepath.Join(*programs, "worker")}
+	} else {
+		options.Programs = map[string]string{"worker": buildSkewedWorker(t)}
+		for name, skew := range clockSkews {
+			cluster := options.Clusters[name]
+			cluster.Env = map[fleet.Component][]string{fleet.Controller: {envClockSkew + "=" + skew.String()}}
+			options.Clusters[name] = cluster
+		}
 	}
 	f := up(t, options)
+	if *programs == "" {
+		expectWrongClocks(t, f)
+	}
 	for _, seed := range list {
 		outcome, err := Run(t.Context(), f, Long, seed, logger(seed))
 		totals.Add(outcome.Counts)
@@ -55,6 +71,16 @@ func TestLong(t *testing.T) {
 			t.Fatalf("Every write of the seed is in %s, and the logs are beside it.", path)
 		}
 		logger(seed)(fmt.Sprintf("Passed: %d jobs, %d runs, %d of them after a move", outcome.Counts[Jobs], outcome.Counts[Runs], outcome.Counts[Reruns]))
+	}
+}
+
+func expectWrongClocks(t *testing.T, f *fleet.Fleet) {
+	t.Helper()
+	g := NewWithT(t)
+	for name, skew := range clockSkews {
+		var report yardv1.WorkerReport
+		g.Expect(f.Cluster(name).Client.Get(t.Context(), client.ObjectKey{Name: yardv1.WorkerReportName}, &report)).To(Succeed())
+		g.Expect(report.Status.HeartbeatTime.Time).To(BeTemporally("~", time.Now().Add(skew), time.Minute), "the clock of %s", name)
 	}
 }
 
