@@ -22,18 +22,19 @@ var rowOptions = map[string]fleet.Options{
 	report.Release:        {},
 	report.Tunnel:         {Tunnel: workerNames(2)},
 	report.TrainyardKueue: {Kueue: fleet.KueueWorkers},
+	report.ReleaseKueue:   {Kueue: fleet.KueueWorkers},
 	report.PeerLifted:     {Operator: fleet.UpstreamTrainer, Kueue: fleet.MultiKueue},
 	report.PeerStock:      {Operator: fleet.UpstreamTrainer, Kueue: fleet.MultiKueue, PeerLimit: shippedLimit},
 	report.Floor:          {Operator: fleet.NoOperator},
 }
 
-// compare measures each chosen row on a fleet of its own. Trainyard, its last release and the tunnel take
+// compare measures each chosen row on a fleet of its own. The rows of Trainyard and its last release take
 // turns for more rounds, as they are too close to tell apart by one burst each.
 func (s *settings) compare(ctx context.Context, results *store) error {
 	rounds := map[string][]report.Row{}
 	for round := range s.rounds {
 		for _, name := range s.rows.chosen {
-			if round > 0 && name != report.Trainyard && name != report.Release && name != report.Tunnel {
+			if round > 0 && rowOptions[name].Operator != fleet.Trainyard {
 				continue
 			}
 			options, err := s.optionsOf(ctx, name)
@@ -64,9 +65,9 @@ func (s *settings) optionsOf(ctx context.Context, row string) (fleet.Options, er
 		program, err := liftedKueue(ctx)
 		options.Programs = map[string]string{string(tools.Kueue): program}
 		return options, err
-	case report.Release:
+	case report.Release, report.ReleaseKueue:
 		if s.release == "" {
-			return options, errors.New("the row release needs -release, which `make bench` gives")
+			return options, errors.New("the rows of the release need -release, which `make bench` gives")
 		}
 		options.Release = s.release
 	}

@@ -55,7 +55,7 @@ func run(ctx context.Context, args []string) error {
 	switch s.command {
 	case "compare":
 		err = s.compare(ctx, results)
-		fmt.Print(results.Comparison(), results.WriteBreakdown())
+		fmt.Print(results.Comparison(), results.AgainstRelease(), results.WriteBreakdown())
 	case "scale":
 		err = s.scale(ctx, results)
 		fmt.Print(results.Scale.Tables())
@@ -71,7 +71,7 @@ func run(ctx context.Context, args []string) error {
 	case "replay":
 		return s.replay(ctx)
 	default:
-		tables := results.Comparison() + results.WriteBreakdown() + results.Scale.Tables() + results.Fleet.Table()
+		tables := results.Comparison() + results.AgainstRelease() + results.WriteBreakdown() + results.Scale.Tables() + results.Fleet.Table()
 		if tables == "" {
 			return fmt.Errorf("%s holds no results: run `make bench` or `make bench-scale` first", results.file)
 		}

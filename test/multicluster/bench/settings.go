@@ -55,9 +55,9 @@ func parseSettings(args []string, root string, machine meter.Machine, help io.Wr
 	switch s.command {
 	case "compare":
 		flags.Var(&s.rows, "rows", "`list` of the rows to measure")
-		count(&s.jobs, "jobs", 300, 1, "jobs in each burst")
+		count(&s.jobs, "jobs", 200, 1, "jobs in each burst")
 		count(&s.samples, "samples", 15, 1, "single jobs to time")
-		count(&s.rounds, "rounds", 3, 1, "fleets on which to measure Trainyard, and as many for its last release and the tunnel")
+		count(&s.rounds, "rounds", 5, 1, "fleets on which to measure each row of Trainyard or its last release")
 		flags.StringVar(&s.release, "release", "", "`directory` of a built checkout of the last release")
 	case "scale":
 		flags.Var(&s.scenarios, "scenarios", "`list` of the scenarios to run")

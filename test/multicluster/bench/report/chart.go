@@ -24,8 +24,7 @@ const (
 
 var colours = map[string]string{Trainyard: "#0b62c4", TrainyardKueue: "#6fa8e6", PeerLifted: "#6b7280", PeerStock: "#b3b8c2"}
 
-// Chart draws a panel of bars for each measure. It leaves out the last release, and the floor, whose
-// bars would flatten the others.
+// Chart draws a panel of bars for each measure. It leaves out the floor, whose bars would flatten the others.
 func (r Results) Chart() string {
 	names := slices.DeleteFunc(r.measured(), func(name string) bool { return colours[name] == "" })
 	panelHeight := titleHeight + len(names)*lineHeight + margin
@@ -46,10 +45,10 @@ func (r Results) Chart() string {
 		text(x, y, ` font-weight="bold"`, m.title+better)
 		longest := 0.0
 		for _, name := range names {
-			longest = max(longest, m.of(r.Rows[name]))
+			longest = max(longest, m.median(r.Rows[name]))
 		}
 		for j, name := range names {
-			top, value, length := y+titleHeight+j*lineHeight, m.of(r.Rows[name]), 1
+			top, value, length := y+titleHeight+j*lineHeight, m.median(r.Rows[name]), 1
 			if value > 0 {
 				length = max(length, int(value/longest*barWidth))
 			}

@@ -26,7 +26,7 @@ func (r Results) Fill(page string) (string, error) {
 		comparison = "\n![The comparison as bar charts](" + ChartFile + ")\n" + comparison
 	}
 	for _, section := range [][2]string{
-		{"compare", comparison}, {"writes", r.WriteBreakdown()}, {"scale", r.Scale.Tables()}, {"fleet", r.Fleet.Table()},
+		{"compare", comparison}, {"release", r.AgainstRelease()}, {"writes", r.WriteBreakdown()}, {"scale", r.Scale.Tables()}, {"fleet", r.Fleet.Table()},
 	} {
 		opening, closing := "<!-- bench:"+section[0]+" -->", "<!-- /bench:"+section[0]+" -->"
 		head, rest, _ := strings.Cut(page, opening)

@@ -22,7 +22,7 @@ func row(cost float64, writes int) Row {
 func verdicts(rows map[string]Row) []string {
 	var all []string
 	for _, m := range measures {
-		all = append(all, m.judge(rows))
+		all = append(all, m.judge(rows, Trainyard, PeerLifted))
 	}
 	return all
 }
@@ -54,9 +54,16 @@ func TestRowsOfSeparateRunsSaySo(t *testing.T) {
 	g.Expect(results.Fill("")).Error().To(MatchError(ContainSubstring("figures of one run")))
 }
 
-func TestRoundsGiveTheirMedianAndRange(t *testing.T) {
-	results := Results{Rows: map[string]Row{Trainyard: MedianOf([]Row{row(50, 1), row(10, 1), row(20, 1)})}}
-	NewWithT(t).Expect(results.Comparison()).To(And(MatchRegexp(`dispatched a second +\| 5.0 `), MatchRegexp(`Results rate, range of the rounds +\| 2.0 to 10.0 `)))
+func TestEachMeasureHasTheMedianOfItsOwnRounds(t *testing.T) {
+	results := Results{Rows: map[string]Row{
+		Trainyard: MedianOf([]Row{row(1, 1200), row(4, 1000), row(2, 1300)}),
+		Release:   MedianOf([]Row{row(3, 1300), row(3, 1300), row(3, 1300)}),
+	}}
+	NewWithT(t).Expect(results.AgainstRelease()).To(And(
+		MatchRegexp(`dispatched a second +\| 50.0 \(25.0 to 100\) +\| 33.3 \(33.3 to 33.3\) .*1.50 times: met`),
+		MatchRegexp(`API writes a job +\| 12.0 \(10.0 to 13.0\) .*missed`),
+		Not(ContainSubstring("Kueue")),
+	))
 }
 
 func TestLatencyOf(t *testing.T) {
@@ -103,7 +110,7 @@ func TestScaleTargets(t *testing.T) {
 
 func TestFillReplacesOnlySectionsWithResults(t *testing.T) {
 	g, page := NewWithT(t), "intro\n"
-	for _, name := range []string{"compare", "writes", "scale", "fleet"} {
+	for _, name := range []string{"compare", "release", "writes", "scale", "fleet"} {
 		page += "<!-- bench:" + name + " -->\nold " + name + "\n<!-- /bench:" + name + " -->\nafter " + name + "\n"
 	}
 	results := Results{Rows: map[string]Row{Trainyard: row(20, 1400)}}

@@ -32,19 +32,16 @@ type Row struct {
 	Run     Run     `json:"run"`
 	Latency Latency `json:"latency"`
 	Burst   Burst   `json:"burst"`
-	// DispatchRates and ResultRates are those of every round.
-	DispatchRates []float64 `json:"dispatchRates,omitempty"`
-	ResultRates   []float64 `json:"resultRates,omitempty"`
+	// Rounds has every round, this one included.
+	Rounds []Row `json:"rounds,omitempty"`
 }
 
-// MedianOf returns the round whose burst took the median time, with the rates of all.
+// MedianOf returns the round whose burst took the median time, with all the rounds.
 func MedianOf(rounds []Row) Row {
 	median := slices.SortedFunc(slices.Values(rounds), func(a, b Row) int {
 		return cmp.Compare(a.Burst.DispatchSeconds+a.Burst.ResultSeconds, b.Burst.DispatchSeconds+b.Burst.ResultSeconds)
 	})[len(rounds)/2]
-	for _, round := range rounds {
-		median.DispatchRates, median.ResultRates = append(median.DispatchRates, round.Burst.dispatchRate()), append(median.ResultRates, round.Burst.resultRate())
-	}
+	median.Rounds = rounds
 	return median
 }
 
