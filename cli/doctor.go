@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trainyard-dev/trainyard/cli/internal/doctor"
+	"github.com/trainyard-dev/trainyard/cli/internal/submit"
 	"github.com/trainyard-dev/trainyard/cli/internal/term"
 	"github.com/trainyard-dev/trainyard/internal/text"
 )
@@ -25,7 +26,7 @@ version, namespaces and queues. It takes an administrator of the hub, and no acc
 	}
 	var d doctor.Doctor
 	command.Flags().BoolVar(&d.RunJobs, "run-jobs", false, "Also run a job of one pod, with no GPU, on each cluster")
-	command.Flags().StringVar(&d.Job.Runtime, "runtime", "torch-distributed", "The ClusterTrainingRuntime of those jobs")
+	command.Flags().StringVar(&d.Job.Runtime, "runtime", submit.DefaultRuntime, "The ClusterTrainingRuntime of those jobs")
 	command.Flags().StringVar(&d.Job.Image, "image", "", "Their image (default: the runtime's)")
 	timeout := addTimeout(command, 10*time.Minute, "How long to wait for each of them")
 	addHubNamespace(command, &d.HubNamespace)

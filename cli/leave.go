@@ -63,7 +63,11 @@ With --force, jobs that may be rescheduled move, other unfinished jobs fail, and
 		}
 		// The cluster has left, so a failure here only costs the hint.
 		if hubID, err := hub.Identity(ctx); err == nil && cluster.Spec.ClusterProfileRef.Name == "" {
-			term.Say(s.ErrOut, "To revoke the token that join made, run on the worker: kubectl delete secrets -A -l %s=%s", api.LabelTokenFor, map[bool]string{false: string(hubID), true: "tunnel"}[cluster.Spec.Tunnel])
+			holder := string(hubID)
+			if cluster.Spec.Tunnel {
+				holder = "tunnel"
+			}
+			term.Say(s.ErrOut, "To revoke the token that join made, run on the worker: kubectl delete secrets -A -l %s=%s", api.LabelTokenFor, holder)
 		}
 		return nil
 	}

@@ -11,7 +11,6 @@ import (
 	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
@@ -37,8 +36,7 @@ func Same(a, b []upstream.RuntimePatch) bool {
 
 // Part is what one patch says of one replicated job.
 type Part struct {
-	Name        string
-	JobMetadata metav1.ObjectMeta
+	Name string
 	// Pod is the patch's own, or a new one if it has none.
 	Pod *upstream.PodSpecPatch
 }
@@ -49,7 +47,7 @@ func Parts(patch upstream.RuntimePatch) (parts []Part) {
 	for _, replicated := range ptr.Deref(template.Spec, upstream.JobSetSpecPatch{}).ReplicatedJobs {
 		job := ptr.Deref(replicated.Template, upstream.JobTemplatePatch{})
 		pod := ptr.Deref(ptr.Deref(job.Spec, upstream.JobSpecPatch{}).Template, upstream.PodTemplatePatch{})
-		parts = append(parts, Part{replicated.Name, ptr.Deref(job.Metadata, metav1.ObjectMeta{}), cmp.Or(pod.Spec, &upstream.PodSpecPatch{})})
+		parts = append(parts, Part{replicated.Name, cmp.Or(pod.Spec, &upstream.PodSpecPatch{})})
 	}
 	return parts
 }

@@ -53,7 +53,7 @@ func TestPartsAndConfigMapsReadPatchesOfAnyDepth(t *testing.T) {
 	g.Expect(Parts(job.Spec.RuntimePatches[0])).To(BeEmpty())
 	g.Expect(Parts(job.Spec.RuntimePatches[1])).To(HaveExactElements(
 		Part{Name: "bare", Pod: &upstream.PodSpecPatch{}},
-		And(HaveField("Name", "node"), HaveField("JobMetadata.Labels", HaveKeyWithValue("a", "b")), HaveField("Pod.Volumes", HaveLen(3))),
+		And(HaveField("Name", "node"), HaveField("Pod.Volumes", HaveLen(3))),
 	))
 	g.Expect(ConfigMaps(job)).To(HaveExactElements("one", "two"))
 }

@@ -110,8 +110,8 @@ func literal(text, dollar string, variables ...string) string {
 	return text
 }
 
-// Again returns a job without a name that is like an earlier one as its user wrote it.
-func Again(earlier *trainerv1.TrainJob) *trainerv1.TrainJob {
+// again returns a job without a name that is like an earlier one as its user wrote it.
+func again(earlier *trainerv1.TrainJob) *trainerv1.TrainJob {
 	job := &trainerv1.TrainJob{Spec: *earlier.Spec.DeepCopy()}
 	job.Labels, job.Annotations = settings.Portable(earlier.Labels), settings.Portable(earlier.Annotations)
 	delete(job.Labels, api.LabelRestoreName)

@@ -80,5 +80,5 @@ func TestARerunLeavesWhatWasDoneToTheJob(t *testing.T) {
 	earlier.Spec.Suspend, earlier.Spec.RuntimePatches = new(true), []upstream.RuntimePatch{{Manager: "me", Time: new(metav1.Now())}, {Manager: patches.KueueManager}}
 	want := &trainerv1.TrainJob{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"team": "a", "kueue.x-k8s.io/queue-name": "q"}, Annotations: map[string]string{api.AnnotationReschedule: "true"}}}
 	want.Spec.RuntimePatches = []upstream.RuntimePatch{{Manager: "me"}}
-	g.Expect(Again(earlier)).To(Equal(want))
+	g.Expect(again(earlier)).To(Equal(want))
 }

@@ -20,7 +20,8 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/text"
 )
 
-const defaultRuntime = "torch-distributed"
+// DefaultRuntime is the one that the hub's chart ships.
+const DefaultRuntime = "torch-distributed"
 
 // Runtime returns the one of a name, a namespace's own first, and its kind. Without a name it takes
 // torch-distributed, or the only one.
@@ -38,11 +39,11 @@ func Runtime(ctx context.Context, hub client.Reader, namespace, name string) (*t
 	for _, runtime := range all {
 		names = append(names, runtime.Name)
 	}
-	switch i := slices.Index(names, cmp.Or(name, defaultRuntime)); {
+	switch i := slices.Index(names, cmp.Or(name, DefaultRuntime)); {
 	case len(all) == 0:
 		return nil, "", errors.New("the hub has no runtime; an administrator can set torchRuntime.install=true in its chart")
 	case i < 0 && (name != "" || len(all) > 1):
-		return nil, "", fmt.Errorf("there is no runtime %s; choose one of %s with --runtime", cmp.Or(name, defaultRuntime), text.List(names, 20))
+		return nil, "", fmt.Errorf("there is no runtime %s; choose one of %s with --runtime", cmp.Or(name, DefaultRuntime), text.List(names, 20))
 	case max(i, 0) < len(own.Items):
 		return &all[max(i, 0)], trainerv1.TrainingRuntimeKind, nil
 	default:
@@ -52,7 +53,7 @@ func Runtime(ctx context.Context, hub client.Reader, namespace, name string) (*t
 
 // Rerun returns a new job like an earlier one, and the parts of its folder.
 func Rerun(ctx context.Context, hub *remote.Cluster, earlier *trainerv1.TrainJob) (*trainerv1.TrainJob, []*corev1.ConfigMap, error) {
-	job := Again(earlier)
+	job := again(earlier)
 	job.Namespace, job.Name = earlier.Namespace, NameAfter(earlier.Name)
 	parts, err := folderOf(ctx, hub, earlier)
 	return job, parts, err

@@ -26,9 +26,6 @@ const (
 	kueueNamespace  = kueueconfig.DefaultNamespace
 	dispatcherValue = "multiKueue.dispatcher=true"
 	kueueAccount    = "kueue-controller-manager"
-
-	// KueueUser is the user name under which Kueue calls its API server.
-	KueueUser = "system:serviceaccount:" + kueueNamespace + ":" + kueueAccount
 )
 
 // InstallKueue installs and starts Kueue in a running cluster, with the queue QueueName in the
