@@ -91,6 +91,14 @@ var _ = Describe("A simulated pod", func() {
 		Consistently(latest(ctx, pod), "1s").Should(inPhase(corev1.PodRunning))
 	})
 
+	It("goes even if the API server died halfway through its deletion", func(ctx SpecContext) {
+		pod := createPod(ctx, env{fleet.EnvRunSeconds: "0"})
+		Eventually(latest(ctx, pod)).Should(inPhase(corev1.PodSucceeded))
+		pod.DeletionTimestamp, pod.DeletionGracePeriodSeconds = new(metav1.Now()), new(int64(0))
+		Expect(east.Store(ctx, "pods", 1, func(int) client.Object { return pod })).To(Succeed())
+		awaitGone(ctx, pod)
+	})
+
 	It("completes a JobSet, which the garbage collector can then delete", func(ctx SpecContext) {
 		set := &jobset.JobSet{
 			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "set"},

@@ -205,6 +205,22 @@ spec:
   steps:
     - delete: true
 ---
+# An API server that dies halfway through a deletion leaves a pod that only its kubelet would remove.
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata:
+  name: pod-remove-late
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+      - jq: {key: '.metadata.deletionGracePeriodSeconds | select(. == 0)', operator: Exists}
+      - jq: {key: '.status.phase', operator: In, values: [Succeeded, Failed]}
+      - jq: {key: '.metadata.finalizers', operator: DoesNotExist}
+  delay: {durationMilliseconds: 2000}
+  steps:
+    - delete: true
+---
 # A node created without conditions becomes Ready. KWOK ignores all pods unless it has a node stage.
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
