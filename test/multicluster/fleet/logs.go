@@ -34,8 +34,10 @@ func SimulatedLine(pod string, n int) string {
 type script struct {
 	pod        string
 	start, end time.Time
-	rate       float64
-	failed     bool
+	// due is the earliest end of a pod that runs for its whole time, or zero.
+	due    time.Time
+	rate   float64
+	failed bool
 	// over is also true of a pod that a test has given only its last phase.
 	over       bool
 	breakAfter int
@@ -52,6 +54,9 @@ func (c *Cluster) scriptOf(pod *corev1.Pod) script {
 		}
 	}
 	s := script{pod: pod.Name, start: cmp.Or(pod.Status.StartTime, &pod.CreationTimestamp).Time, rate: env[EnvLogRate], breakAfter: int(env[EnvLogBreakAfter])}
+	if seconds := env[EnvRunSeconds]; seconds > 0 {
+		s.due = s.start.Add(time.Duration(seconds+1) * time.Second)
+	}
 	s.over = pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 	for _, status := range pod.Status.ContainerStatuses {
 		if ended := status.State.Terminated; ended != nil {
@@ -68,6 +73,10 @@ func (s script) timeOf(n int) time.Time {
 
 // length counts the lines that have been written by now.
 func (s script) length(now time.Time) int {
+	// A status may come late, and a line that was sent meanwhile would take the place of the error.
+	if !s.due.IsZero() && now.After(s.due) {
+		now = s.due
+	}
 	lines := 1 + int(max(cmp.Or(s.end, now).Sub(s.start), 0).Seconds()*s.rate)
 	if s.failed && s.rate > 0 {
 		lines++
