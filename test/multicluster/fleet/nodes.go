@@ -75,9 +75,8 @@ func (c *Cluster) installNodes(ctx context.Context) error {
 	if err := errors.Join(err, c.serveLogs()); err != nil {
 		return err
 	}
-	return c.define(ctx, string(KWOK), &Process{
+	kwok := &Process{
 		Component: KWOK,
-		// No health server: starting it races with the first node over a global map, which kills KWOK v0.8.0.
 		args: []string{
 			"--kubeconfig=" + c.componentKubeconfig(KWOK),
 			"--config=" + config,
@@ -86,5 +85,8 @@ func (c *Cluster) installNodes(ctx context.Context) error {
 			"--cidr=10.244.0.1/16",
 			"--node-ip=" + loopback,
 		},
-	})
+	}
+	// No health server: starting it races with the first node over a global map, which kills KWOK v0.8.0.
+	kwok.ready = kwok.hasLogged("Watch all nodes")
+	return c.define(ctx, string(KWOK), kwok)
 }

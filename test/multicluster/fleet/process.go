@@ -165,6 +165,17 @@ func (p *Process) crash() error {
 	return fmt.Errorf("%s ended by itself (%s); %s ends:\n%s", p, p.run.cmd.ProcessState, p.LogPath, p.logTail())
 }
 
+// hasLogged checks that the latest run, which starts at its command line, has written a text.
+func (p *Process) hasLogged(text string) steps.Step {
+	return func(context.Context) error {
+		log, err := os.ReadFile(p.LogPath)
+		if err == nil && strings.LastIndex(string(log), text) < strings.LastIndex(string(log), "+ "+p.program) {
+			return fmt.Errorf("it has not logged %q", text)
+		}
+		return err
+	}
+}
+
 func (p *Process) logTail() string {
 	log, err := os.ReadFile(p.LogPath)
 	if err != nil {
