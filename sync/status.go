@@ -41,17 +41,9 @@ func StateOf(jobCopy *trainerv1.TrainJob, cluster string) lifecycle.State {
 		// Someone on the worker stopped it, and the message says how to undo that.
 		state = lifecycle.Pending(api.ReasonStarting, state.Message)
 	case state.Type == api.ConditionSuspended, state.Type == "":
-		return FirstStateOf(jobCopy, cluster)
+		state = queueing.FirstState(jobCopy)
 	}
 	return On(cluster, state)
-}
-
-// FirstStateOf returns the state of a job whose worker has yet to say anything of the released copy.
-func FirstStateOf(jobCopy *trainerv1.TrainJob, cluster string) lifecycle.State {
-	if queue := queueing.Queue(jobCopy); queue != "" && lifecycle.IsSuspended(jobCopy) {
-		return On(cluster, lifecycle.Pending(api.ReasonWaitingForQuota, queueing.WaitingIn(queue)))
-	}
-	return On(cluster, lifecycle.Pending(api.ReasonStarting, lifecycle.StartingMessage))
 }
 
 // HeldMessage is the message of a copy that the hub holds.

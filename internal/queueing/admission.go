@@ -37,7 +37,7 @@ func (a Admission) Admitted(job *trainerv1.TrainJob) bool {
 		wasQueued := state.Is(api.ConditionSuspended, api.ReasonWaitingForQuota) || state.Type == "" && job.Generation > 1
 		return !a.Installed || !Queued(job) || !wasQueued
 	}
-	return a.active() && meta.IsStatusConditionTrue(a.Workload.Status.Conditions, kueue.WorkloadAdmitted) && eviction(a.Workload) == nil
+	return a.active() && meta.IsStatusConditionTrue(a.Workload.Status.Conditions, kueue.WorkloadAdmitted) && Eviction(a.Workload) == nil
 }
 
 // KeepsClock tells whether a suspended job's deadline goes on counting. Kueue evicts a job whose
@@ -46,7 +46,7 @@ func (a Admission) KeepsClock() bool {
 	if a.Workload == nil || !a.active() {
 		return false
 	}
-	if evicted := eviction(a.Workload); evicted != nil {
+	if evicted := Eviction(a.Workload); evicted != nil {
 		return evicted.Reason == kueue.WorkloadEvictedByPodsReadyTimeout
 	}
 	// Kueue is about to resume the job, or the cache has yet to show why it stopped it.
@@ -60,7 +60,8 @@ func (a Admission) Refused() bool {
 
 func (a Admission) active() bool { return ptr.Deref(a.Workload.Spec.Active, true) }
 
-func eviction(workload *kueue.Workload) *metav1.Condition {
+// Eviction returns a Workload's true Evicted condition, or nil.
+func Eviction(workload *kueue.Workload) *metav1.Condition {
 	if evicted := meta.FindStatusCondition(workload.Status.Conditions, kueue.WorkloadEvicted); evicted != nil && evicted.Status == metav1.ConditionTrue {
 		return evicted
 	}
@@ -89,11 +90,19 @@ func (a Admission) WhySuspended(job *trainerv1.TrainJob) lifecycle.State {
 		return lifecycle.Suspended(api.ReasonSuspended, fmt.Sprintf(
 			"Kueue's Workload %s is deactivated%s; set its spec.active to true to queue the job again", workload.Name, explain(workload)))
 	}
-	return lifecycle.Suspended(api.ReasonWaitingForQuota, WaitingIn(cmp.Or(string(workload.Spec.QueueName), queue))+explain(workload))
+	return lifecycle.Suspended(api.ReasonWaitingForQuota, waitingIn(cmp.Or(string(workload.Spec.QueueName), queue))+explain(workload))
 }
 
-// WaitingIn is all there is to say of a job that Kueue has said nothing about. Hub and worker share it.
-func WaitingIn(queue string) string { return "waiting in queue " + queue }
+func waitingIn(queue string) string { return "waiting in queue " + queue }
+
+// FirstState is the state of a hub's job whose worker has yet to say anything of the released copy.
+// It has the worker's words, so that the worker's first status costs the hub no write.
+func FirstState(jobCopy *trainerv1.TrainJob) lifecycle.State {
+	if queue := Queue(jobCopy); queue != "" && lifecycle.IsSuspended(jobCopy) {
+		return lifecycle.Pending(api.ReasonWaitingForQuota, waitingIn(queue))
+	}
+	return lifecycle.Pending(api.ReasonStarting, lifecycle.StartingMessage)
+}
 
 // Silent tells whether Kueue has given no cause for a job's wait, which may then be only its own delay.
 // A missing priority class is a cause that it never gives.
@@ -117,7 +126,7 @@ func awaitingWorkload(job *trainerv1.TrainJob) string {
 func explain(workload *kueue.Workload) string {
 	var causes []string
 	conditions := workload.Status.Conditions
-	evicted := eviction(workload)
+	evicted := Eviction(workload)
 	if evicted != nil {
 		causes = append(causes, fmt.Sprintf("evicted (%s): %s", evicted.Reason, evicted.Message))
 		if evicted.Reason == kueue.WorkloadEvictedByPodsReadyTimeout {

@@ -101,10 +101,11 @@ func (c *Controller) run(ctx context.Context, before *trainerv1.TrainJob, alarm 
 	if err != nil {
 		return err
 	}
-	p, job := decide(before, seen, alarm.Now), before.DeepCopy()
+	p := decide(before, seen, alarm.Now)
 	if saysNothingNew(before, seen, p, alarm) {
 		return nil
 	}
+	job := before.DeepCopy()
 	p.status.DeepCopyInto(&job.Status)
 	// After a result the hub may collect the job at once. A fence must not wait.
 	if c.AwaitsLogs != nil && (p.state.Final() || p.jobSet == suspend && !job.Status.Execution.Fenced) && c.AwaitsLogs(ctx, job, seen.Pods) {

@@ -5,16 +5,14 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
 	"k8s.io/utils/ptr"
 	kueue "sigs.k8s.io/kueue/apis/kueue/v1beta2"
-
-	upstream "github.com/kubeflow/trainer/v2/pkg/apis/trainer/v1alpha1"
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/queueing"
 )
 
 // stopTime is how long MultiKueue gets to bring back the status of a job that it stops.
@@ -23,8 +21,8 @@ const stopTime = 10 * time.Second
 // abandoned tells whether Kueue waits in vain for an evicted job to show no pods. MultiKueue v0.17.8 may delete
 // the copy before it has seen them stop. While a cluster is out of touch, they may really be running.
 func abandoned(workload *kueue.Workload, job *trainerv1.TrainJob, allConnected bool, alarm *lifecycle.Alarm) bool {
-	evicted := meta.FindStatusCondition(workload.Status.Conditions, kueue.WorkloadEvicted)
-	return evicted != nil && evicted.Status == metav1.ConditionTrue && allConnected &&
+	evicted := queueing.Eviction(workload)
+	return evicted != nil && allConnected &&
 		lifecycle.RoleOf(job) == lifecycle.RoleMultiKueue && !lifecycle.Finished(job) &&
 		slices.ContainsFunc(job.Status.JobsStatus, func(s upstream.JobStatus) bool { return ptr.Deref(s.Active, 0) > 0 }) &&
 		alarm.Passed(evicted.LastTransitionTime.Add(stopTime))

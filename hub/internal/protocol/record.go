@@ -10,6 +10,7 @@ import (
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/queueing"
 	jobsync "github.com/trainyard-dev/trainyard/sync"
 )
 
@@ -32,7 +33,7 @@ func record(in Input, p Plan) Plan {
 	}
 	switch why := whyNotPlaced(in, p.Status, &p.alarm); {
 	case best == claimReleased, best == claimHeld && why.Type == "":
-		return recordCopy(in, p, found).settle(jobsync.FirstStateOf(found.TrainJob, found.Cluster))
+		return recordCopy(in, p, found).settle(jobsync.On(found.Cluster, queueing.FirstState(found.TrainJob)))
 	case why.Type == api.ConditionSuspended, why.Reason == api.ReasonNameInUse,
 		why.Type == "" && in.worker(found.Cluster).NotReady != api.ReasonConnecting:
 		return raiseAttempt(p).settle(why)
