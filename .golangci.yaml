@@ -111,7 +111,7 @@ linters:
     rules:
       # What is pure: whole packages, and the decisions of two controllers.
       - linters: [forbidigo]
-        path-except: ^((hub/(internal/protocol|placement|kubeconfig)|sync|worker/diagnosis|internal/(curves|lifecycle|patches|pods|jobsets|resources|settings|text|usage))/|worker/jobs/(decide|stopped)\.go|hub/clusters/(health|deletion)\.go)
+        path-except: ^((hub/(internal/protocol|placement|kubeconfig)|sync|worker/diagnosis|internal/(curves|lifecycle|patches|podfailure|pods|jobsets|resources|settings|text|usage))/|worker/jobs/(decide|stopped)\.go|hub/clusters/(health|deletion)\.go)
       - linters: [forbidigo]
         path: _test\.go$
 

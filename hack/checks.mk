@@ -6,7 +6,7 @@ RELEASE_DIR := bin/release-$(LAST_RELEASE)
 
 # .golangci.yaml keeps clients, clocks and metrics out of these.
 PURE := ./hub/internal/protocol ./hub/placement ./hub/kubeconfig ./sync ./worker/diagnosis \
-	$(addprefix ./internal/,curves lifecycle patches pods jobsets resources settings text usage)
+	$(addprefix ./internal/,curves lifecycle patches podfailure pods jobsets resources settings text usage)
 
 $(RELEASE_DIR):
 	rm -rf $@.tmp && mkdir -p $@.tmp

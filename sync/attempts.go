@@ -35,9 +35,8 @@ func FoldAttempt(job, jobCopy *trainerv1.TrainJob, now time.Time) {
 	})
 }
 
-// FoldFailure gives the job the last failure of its copy's pods, bounded.
-func FoldFailure(job, jobCopy *trainerv1.TrainJob, hideOutput bool) {
-	reported := lifecycle.ExecutionOf(jobCopy).LastFailure
+// FoldFailure gives the job a failure that comes from its worker, bounded. Nil changes nothing.
+func FoldFailure(job *trainerv1.TrainJob, reported *trainerv1.PodFailure, hideOutput bool) {
 	if reported == nil || reported.Time.IsZero() {
 		return
 	}

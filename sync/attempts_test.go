@@ -59,16 +59,15 @@ func TestFoldAttemptKeepsEachClustersUsagePastTheLimit(t *testing.T) {
 }
 
 func TestFoldFailureBoundsWhatAWorkerSays(t *testing.T) {
-	g, job, jobCopy := NewWithT(t), hubJob(), &trainerv1.TrainJob{}
+	g, job := NewWithT(t), hubJob()
 	reported := &trainerv1.PodFailure{Time: metav1.Unix(1, 0), Message: "a\nb", Pod: "p\x1b", ExitCode: 1, Output: strings.Repeat("x", trainerv1.MaxOutput) + "\nKeyError"}
-	jobCopy.Status.Execution = &trainerv1.Execution{LastFailure: reported}
 	want := trainerv1.PodFailure{Time: reported.Time, Message: "a b", Pod: "p ", ExitCode: 1}
 
-	jobsync.FoldFailure(job, jobCopy, true)
+	jobsync.FoldFailure(job, reported, true)
 	g.Expect(job.Status.LastFailure).To(HaveValue(Equal(want)))
 	want.Output = "KeyError"
-	jobsync.FoldFailure(job, jobCopy, false)
+	jobsync.FoldFailure(job, reported, false)
 	g.Expect(job.Status.LastFailure).To(HaveValue(Equal(want)))
-	jobsync.FoldFailure(job, &trainerv1.TrainJob{}, false)
+	jobsync.FoldFailure(job, nil, false)
 	g.Expect(job.Status.LastFailure).To(HaveValue(Equal(want)), "a new attempt does not erase it")
 }

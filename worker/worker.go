@@ -89,7 +89,7 @@ func Run(ctx context.Context, config *rest.Config, o *Options) error {
 	publisher := &report.Publisher{
 		Client: cached, Live: live, JobSets: jobSets, Kueue: kueue.Optional,
 		Namespace: o.Namespace, Interval: o.HeartbeatInterval, NewNamespaceLabels: newNamespaceLabels, PacksPods: o.PackPods,
-		BesideHub: o.BesideHub, Tunnel: tunnelAgent.Status,
+		BesideHub: o.BesideHub, LastOutput: !o.HideOutput, Tunnel: tunnelAgent.Status,
 		// Sooner than the probes, so that the hub learns the cause before a restart.
 		Check: func() error { return p.Check(p.HealthTimeout / 4) },
 	}

@@ -94,6 +94,10 @@ type WorkerReportStatus struct {
 	// +optional
 	SharedOwners bool `json:"sharedOwners,omitempty"`
 
+	// lastOutput is true if the worker lets a failed container's output into its job's status.
+	// +optional
+	LastOutput bool `json:"lastOutput,omitempty"`
+
 	// stalled says why the worker's controller makes no progress, if so.
 	// +optional
 	Stalled string `json:"stalled,omitempty"`

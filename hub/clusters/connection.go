@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/wait"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -64,6 +65,11 @@ type Connection struct {
 
 // Redact removes the credential from text that the worker, or something in its place, has sent.
 func (c *Connection) Redact(s string) string { return c.endpoint.Redact(s) }
+
+// Core returns a client for what Client cannot read, such as logs. Take a slot with Enter first.
+func (c *Connection) Core() (corev1client.CoreV1Interface, error) {
+	return corev1client.NewForConfigAndClient(c.endpoint.Config, c.endpoint.HTTP)
+}
 
 func (c *Connection) diagnose(err error) Finding { return Finding(*c.endpoint.Diagnose(err)) }
 

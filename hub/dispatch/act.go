@@ -31,7 +31,7 @@ func (c *Controller) act(ctx context.Context, s *scope, in protocol.Input, plan 
 		cluster, call = step.Cluster, func(*clusters.Member) error { return c.checkJob(ctx, s.key, in.Job) }
 	case protocol.ReadLive:
 		cluster, call = step.Cluster, func(m *clusters.Member) (err error) {
-			o.Object, o.JobSet, err = readLive(ctx, m, s.key, step.CopyUID)
+			o.Object, o.JobSet, err = c.readLive(ctx, m, s.key, step.CopyUID)
 			return err
 		}
 	case protocol.Create:

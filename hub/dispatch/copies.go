@@ -21,6 +21,7 @@ import (
 	"github.com/trainyard-dev/trainyard/hub/clusters"
 	"github.com/trainyard-dev/trainyard/hub/internal/protocol"
 	"github.com/trainyard-dev/trainyard/internal/jobsets"
+	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/pods"
 	jobsync "github.com/trainyard-dev/trainyard/sync"
 )
@@ -85,7 +86,7 @@ func (c *Controller) deleteCopy(ctx context.Context, m *clusters.Member, step pr
 }
 
 // readLive returns the copy with this UID, or nil, and the state of its JobSet.
-func readLive(ctx context.Context, m *clusters.Member, key client.ObjectKey, copyUID types.UID) (*trainerv1.TrainJob, protocol.JobSet, error) {
+func (c *Controller) readLive(ctx context.Context, m *clusters.Member, key client.ObjectKey, copyUID types.UID) (*trainerv1.TrainJob, protocol.JobSet, error) {
 	worker, live, set := m.Connection.Client, &trainerv1.TrainJob{}, &jobset.JobSet{}
 	var state protocol.JobSet
 	if err := worker.Get(ctx, key, live); client.IgnoreNotFound(err) != nil {
@@ -98,6 +99,11 @@ func readLive(ctx context.Context, m *clusters.Member, key client.ObjectKey, cop
 	if state.Remains = err == nil && jobsets.MadeFor(set) == copyUID; state.Remains {
 		if state.Result = jobsets.Result(set); state.Result.Final() && live != nil {
 			live.Status.JobsStatus = jobsets.JobsStatus(set)
+		}
+		if state.Result.Type == api.ConditionFailed && (live == nil || !lifecycle.Finished(live)) {
+			if state.Failure = c.readFailure(ctx, m, set, live); state.Failure != nil {
+				state.Result.Message = state.Failure.Message + "; " + state.Result.Message
+			}
 		}
 	} else if client.IgnoreNotFound(err) == nil && live == nil {
 		// Any JobSet that has the name now is someone else's, and so are its pods.

@@ -9,8 +9,10 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
+	jobsetconstants "sigs.k8s.io/jobset/pkg/constants"
 )
 
 // Ended tells whether a pod in this phase will never run again.
@@ -88,4 +90,18 @@ func EndedAt(pod *corev1.Pod) (at time.Time) {
 		}
 	}
 	return at
+}
+
+// Restarts returns how often the JobSet had restarted when it made this Job or pod.
+func Restarts(object *metav1.ObjectMeta) int32 {
+	restarts, _ := strconv.ParseInt(object.Labels[jobsetconstants.RestartsKey], 10, 32)
+	return int32(restarts)
+}
+
+// Condition returns the pod's condition of a type, or nil.
+func Condition(pod *corev1.Pod, conditionType corev1.PodConditionType) *corev1.PodCondition {
+	if i := slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == conditionType }); i >= 0 {
+		return &pod.Status.Conditions[i]
+	}
+	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -14,12 +13,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
-	jobsetconstants "sigs.k8s.io/jobset/pkg/constants"
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/jobsets"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/pods"
 	"github.com/trainyard-dev/trainyard/internal/text"
 )
 
@@ -75,18 +74,13 @@ func Diagnose(job *trainerv1.TrainJob, e Evidence, stallTimeout time.Duration, a
 // currentRun drops what belongs to an earlier restart or is on its way out.
 func (e Evidence) currentRun() Evidence {
 	past := func(object *metav1.ObjectMeta) bool {
-		return object.DeletionTimestamp != nil || restartsOf(object) < e.JobSet.Status.Restarts
+		return object.DeletionTimestamp != nil || pods.Restarts(object) < e.JobSet.Status.Restarts
 	}
 	e.Jobs = slices.DeleteFunc(slices.Clone(e.Jobs), func(job batchv1.Job) bool { return past(&job.ObjectMeta) })
 	e.Pods = slices.DeleteFunc(slices.Clone(e.Pods), func(pod corev1.Pod) bool { return past(&pod.ObjectMeta) })
 	slices.SortFunc(e.Jobs, func(a, b batchv1.Job) int { return strings.Compare(a.Name, b.Name) })
 	slices.SortFunc(e.Pods, func(a, b corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
 	return e
-}
-
-func restartsOf(object *metav1.ObjectMeta) int32 {
-	restarts, _ := strconv.ParseInt(object.Labels[jobsetconstants.RestartsKey], 10, 32)
-	return int32(restarts)
 }
 
 // podCount is the pods of one Job by what they are doing.
@@ -115,7 +109,7 @@ func (e Evidence) count(job *batchv1.Job) podCount {
 			n.unjudged = n.unjudged || slices.Contains(pod.Finalizers, batchv1.JobTrackingFinalizer)
 		default:
 			n.live++
-			if c := podCondition(pod, corev1.PodReady); c != nil && c.Status == corev1.ConditionTrue {
+			if c := pods.Condition(pod, corev1.PodReady); c != nil && c.Status == corev1.ConditionTrue {
 				n.ready++
 			}
 		}
@@ -231,7 +225,7 @@ func (e Evidence) initializers() (steps []string) {
 		}
 	}
 	for i := range e.Pods {
-		if c := podCondition(&e.Pods[i], corev1.PodInitialized); c == nil || c.Status != corev1.ConditionFalse {
+		if c := pods.Condition(&e.Pods[i], corev1.PodInitialized); c == nil || c.Status != corev1.ConditionFalse {
 			continue
 		}
 		for _, container := range e.Pods[i].Status.InitContainerStatuses {
@@ -248,11 +242,4 @@ func HasCondition(job *batchv1.Job, types ...batchv1.JobConditionType) bool {
 	return slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool {
 		return c.Status == corev1.ConditionTrue && slices.Contains(types, c.Type)
 	})
-}
-
-func podCondition(pod *corev1.Pod, conditionType corev1.PodConditionType) *corev1.PodCondition {
-	if i := slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == conditionType }); i >= 0 {
-		return &pod.Status.Conditions[i]
-	}
-	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/podfailure"
 	"github.com/trainyard-dev/trainyard/internal/pods"
 	"github.com/trainyard-dev/trainyard/internal/text"
 )
@@ -30,7 +31,7 @@ func Lingering(all []corev1.Pod, alarm *lifecycle.Alarm) string {
 	case late == nil:
 		return ""
 	case pods.Ended(late.Status.Phase) && len(late.Finalizers) > 0:
-		return text.Line(fmt.Sprintf("pod %s has stopped, but is kept by the finalizer %s", late.Name, strings.Join(late.Finalizers, ", ")), maxFailure)
+		return text.Line(fmt.Sprintf("pod %s has stopped, but is kept by the finalizer %s", late.Name, strings.Join(late.Finalizers, ", ")), podfailure.MaxMessage)
 	}
 	return fmt.Sprintf("pod %s is still on node %s after its grace period; if that node is lost, an administrator must delete the node", late.Name, late.Spec.NodeName)
 }
@@ -61,7 +62,7 @@ func (e Evidence) outlived() lifecycle.State {
 func (e Evidence) unready(alarm *lifecycle.Alarm) string {
 	for i := range e.Pods {
 		pod := &e.Pods[i]
-		ready := podCondition(pod, corev1.PodReady)
+		ready := pods.Condition(pod, corev1.PodReady)
 		if pod.Status.Phase != corev1.PodRunning || ready == nil || ready.Status == corev1.ConditionTrue || !alarm.Passed(ready.LastTransitionTime.Add(patience)) {
 			continue
 		}

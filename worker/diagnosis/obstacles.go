@@ -82,7 +82,7 @@ func (e Evidence) stuckPod() lifecycle.State {
 		if pods.Ended(pod.Status.Phase) {
 			continue
 		}
-		if c := podCondition(pod, corev1.PodScheduled); c != nil && c.Status == corev1.ConditionFalse && c.Reason == corev1.PodReasonUnschedulable {
+		if c := pods.Condition(pod, corev1.PodScheduled); c != nil && c.Status == corev1.ConditionFalse && c.Reason == corev1.PodReasonUnschedulable {
 			if pod.Status.NominatedNodeName != "" {
 				return lifecycle.Pending(api.ReasonStarting, fmt.Sprintf("pod %s waits for the pods that it preempted to stop", pod.Name))
 			}
@@ -134,7 +134,7 @@ func (e Evidence) starting() lifecycle.State {
 		if pod.Status.Phase != corev1.PodPending {
 			continue
 		}
-		if c := podCondition(pod, corev1.PodScheduled); c != nil && c.Reason == corev1.PodReasonSchedulingGated {
+		if c := pods.Condition(pod, corev1.PodScheduled); c != nil && c.Reason == corev1.PodReasonSchedulingGated {
 			return lifecycle.Pending(api.ReasonStarting, fmt.Sprintf("pod %s waits for its scheduling gates to be lifted", pod.Name))
 		}
 		if message := e.warning(pod.UID, time.Time{}, "FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox"); message != "" {

@@ -93,7 +93,7 @@ func (c *Controller) observe(ctx context.Context, job *trainerv1.TrainJob, alarm
 	// A result is explained from live pods.
 	if cause := diagnosis.Cause(stored, seen.podFacts.failuresWith(seen.Pods)); cause != nil && (stored == nil || *cause != *stored) &&
 		jobsets.Result(seen.JobSet).Type != api.ConditionFailed {
-		failure, _ := c.withOutput(ctx, job, *cause, seen.Pods)
+		failure, _ := c.outputOf(job, seen.Pods).WithOutput(ctx, *cause)
 		seen.newFailure = &failure
 	}
 	seen.namespaceDeleted, err = c.namespaceDeleted(ctx, seen.JobSet)

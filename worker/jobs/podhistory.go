@@ -13,6 +13,7 @@ import (
 	jobset "sigs.k8s.io/jobset/api/jobset/v1alpha2"
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	"github.com/trainyard-dev/trainyard/internal/podfailure"
 	"github.com/trainyard-dev/trainyard/internal/pods"
 	"github.com/trainyard-dev/trainyard/worker/diagnosis"
 )
@@ -47,7 +48,7 @@ const maxUnstarted = 1000
 func (f podFacts) with(pod *corev1.Pod) podFacts {
 	f.scheduled, f.ran = f.scheduled || pod.Spec.NodeName != "", f.ran || pods.MayHaveRun(pod)
 	failure := f.failureOf(pod)
-	f.failures, f.deletions = withFailure(f.failures, failure), withFailure(f.deletions, diagnosis.DeletionOf(pod))
+	f.failures, f.deletions = withFailure(f.failures, failure), withFailure(f.deletions, podfailure.DeletionOf(pod))
 	switch owner := metav1.GetControllerOfNoCopy(pod); {
 	case f.ran:
 		f.unstarted = nil

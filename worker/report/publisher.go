@@ -57,6 +57,8 @@ type Publisher struct {
 	PacksPods bool
 	// BesideHub is true in the hub's own cluster.
 	BesideHub bool
+	// LastOutput is true if a failed container's output may be in its job's status.
+	LastOutput bool
 	// Tunnel, if set, describes the worker's connections to the hub.
 	Tunnel func() yardv1.TunnelStatus
 
@@ -152,7 +154,8 @@ func (p *Publisher) publish(ctx context.Context, always bool) (wrote bool, err e
 	}
 	status := yardv1.WorkerReportStatus{
 		HeartbeatTime: metav1.NowMicro(), HeartbeatInterval: metav1.Duration{Duration: p.Interval}, Version: version.Version,
-		Protocol: yardv1.Protocol, Revision: yardv1.Revision, LeaseNamespace: p.Namespace, SharedOwners: !p.BesideHub, BesideHub: p.BesideHub, JobSet: current.jobSet, Room: current.Room,
+		Protocol: yardv1.Protocol, Revision: yardv1.Revision, LeaseNamespace: p.Namespace, SharedOwners: !p.BesideHub, BesideHub: p.BesideHub,
+		LastOutput: p.LastOutput, JobSet: current.jobSet, Room: current.Room,
 	}
 	if p.Tunnel != nil {
 		status.Tunnel = p.Tunnel()

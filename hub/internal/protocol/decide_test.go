@@ -188,6 +188,20 @@ func TestLosing(t *testing.T) {
 	})
 }
 
+func TestAFailureThatOnlyTheJobSetShowsHasItsPod(t *testing.T) {
+	failure := &trainerv1.PodFailure{Time: *lifecycle.Stamp(now), Pod: "p", Output: "KeyError"}
+	for name, changes := range map[string][]change{
+		"at a deadline":          {overdue},
+		"on a silent worker":     {reschedulable, silentFor(time.Hour)},
+		"as the copy is deleted": {reschedulable, underMove, confirmed, deleting},
+		"once the copy is gone":  {absent},
+	} {
+		_, p := newScene(append(changes, jobSet(JobSet{Result: lifecycle.Failed("FailedJobs", "x"), Failure: failure}))...).run(t)
+		NewWithT(t).Expect(stateOf(p).Reason).To(Equal("FailedJobs"), name)
+		NewWithT(t).Expect(p.Status.LastFailure).To(Equal(failure), name)
+	}
+}
+
 func TestMoving(t *testing.T) {
 	late := func(s *scene) { s.Workers[0].StartTimeout = time.Minute }
 	unschedulable := lifecycle.Pending(api.ReasonUnschedulable, "full")

@@ -29,6 +29,9 @@ func follow(in Input, p Plan) Plan {
 	if c.TrainJob != nil {
 		fold(in, job, c)
 	}
+	if read := last[ReadLive](in); read != nil && read.Err == nil {
+		jobsync.FoldFailure(job, read.JobSet.Failure, in.Info.HideOutput)
+	}
 	p.Status = job.Status
 	p = p.withPlacement(func(placed *trainerv1.Placement) {
 		placed.Cluster = w.Name
@@ -55,7 +58,7 @@ func fold(in Input, job *trainerv1.TrainJob, c Copy) {
 	jobsync.FoldDetails(job, c.TrainJob)
 	job.Status.MetricHistory = curves.Add(job.Status, earlier, in.Now)
 	jobsync.FoldAttempt(job, c.TrainJob, in.Now)
-	jobsync.FoldFailure(job, c.TrainJob, in.Info.HideOutput)
+	jobsync.FoldFailure(job, lifecycle.ExecutionOf(c.TrainJob).LastFailure, in.Info.HideOutput)
 }
 
 // resultOf returns the copy's result, or else that of its JobSet if that was read.

@@ -104,6 +104,8 @@ type Outcome struct {
 // JobSet is the state of a copy's JobSet and pods.
 type JobSet struct {
 	Result lifecycle.State
+	// Failure is the pod behind a failed result that the copy does not have.
+	Failure *trainerv1.PodFailure
 	// Remains is true if the JobSet or a pod is there, and Hidden if the hub may not look.
 	Remains, Hidden bool
 }

@@ -89,6 +89,10 @@ spec:
               kueue:
                 description: kueue is true if the cluster serves Kueue's API.
                 type: boolean
+              lastOutput:
+                description: lastOutput is true if the worker lets a failed container's
+                  output into its job's status.
+                type: boolean
               leaseNamespace:
                 description: leaseNamespace is where each hub renews its Lease.
                 type: string

@@ -3,6 +3,7 @@ package archive_test
 import (
 	"context"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
+	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/test/multicluster/fleet"
 	"github.com/trainyard-dev/trainyard/test/multicluster/kit"
 )
@@ -60,6 +62,32 @@ func failureSpecs() {
 		Expect(run(ctx, "describe", silent.Name)).To(MatchRegexp(`\n  \| step \d+ of ` + pod.Name + `.*\n  \| ` + fleet.SimulatedError + `\n`))
 		Expect(kit.Pods(ctx, east, silent)).To(ContainElement(HaveField("Name", pod.Name)))
 		kit.Await(ctx, hub, writer, api.ConditionFailed, "", "ValueError: no labels")
+	})
+
+	It("while its worker's controller is down, with the output that each worker's chart allows", func(ctx SpecContext) {
+		west.Controller().Stop()
+		Expect(west.Controller().Start(ctx, "--hide-output")).To(Succeed())
+		kit.Until(ctx, west, &yardv1.WorkerReport{ObjectMeta: metav1.ObjectMeta{Name: yardv1.WorkerReportName}}, func(g Gomega, report *yardv1.WorkerReport) {
+			g.Expect(report.Status.LastOutput).To(BeFalse())
+		})
+		var crashes []*corev1.Pod
+		jobs := map[*fleet.Cluster]*trainerv1.TrainJob{}
+		for _, worker := range []*fleet.Cluster{east, west} {
+			kit.Configure(ctx, hub, worker.Name, func(c *yardv1.WorkerCluster) { c.Spec.LostAfter = &metav1.Duration{Duration: 10 * time.Second} })
+			jobs[worker] = s.Submit(ctx, worker.Name, kit.On(worker.Name), kit.Nodes(2, 1), kit.Reschedule())
+			crashes = append(crashes, rank(ctx, worker, jobs[worker], "1"))
+		}
+		kit.StopFor(east.Controller())
+		kit.StopFor(west.Controller())
+		for _, pod := range crashes {
+			endTrainer(ctx, pod, corev1.PodFailed, 3, "the secret")
+		}
+
+		shown := kit.Await(ctx, hub, jobs[east], api.ConditionFailed, "", "rank 1", "exit code 3", "the secret").Status.LastFailure
+		Expect(shown).To(And(HaveField("Pod", crashes[0].Name), HaveField("Output", ContainSubstring(fleet.SimulatedError))))
+		hidden := kit.Await(ctx, hub, jobs[west], api.ConditionFailed, "", "rank 1", "exit code 3").Status
+		Expect(hidden.LastFailure).To(And(HaveField("Pod", crashes[1].Name), HaveField("Output", BeEmpty())))
+		Expect(hidden.Conditions).NotTo(ContainElement(HaveField("Message", ContainSubstring("the secret"))))
 	})
 
 	It("without any output if the hub's chart says so", func(ctx SpecContext) {

@@ -1,4 +1,4 @@
-package diagnosis
+package podfailure
 
 import (
 	"cmp"
@@ -25,7 +25,7 @@ func headline(lines []Line) Line {
 	var lastError, last Line
 	for _, line := range lines {
 		// A progress bar leaves only its last state.
-		line.Text = strings.TrimSpace(text.Tail(line.Text, maxFailure))
+		line.Text = strings.TrimSpace(text.Tail(line.Text, MaxMessage))
 		if errorLine.MatchString(line.Text) {
 			lastError = line
 		} else if line.Text != "" {
@@ -49,7 +49,7 @@ func WithOutput(failure trainerv1.PodFailure, log []Line) (trainerv1.PodFailure,
 		for line := range strings.Lines(written) {
 			lines = append(lines, Line{Text: line})
 		}
-		if gist = written; len(written) > maxFailure/2 {
+		if gist = written; len(written) > MaxMessage/2 {
 			gist = headline(lines).Text
 		}
 		if !strings.Contains(output.String(), written) {
@@ -57,7 +57,7 @@ func WithOutput(failure trainerv1.PodFailure, log []Line) (trainerv1.PodFailure,
 		}
 	}
 	if failure.Output = text.Tail(output.String(), trainerv1.MaxOutput); gist != "" {
-		failure.Message += ": " + text.Line(gist, maxFailure)
+		failure.Message += ": " + text.Line(gist, MaxMessage)
 	}
 	if !errorLine.MatchString(logged.Text) {
 		return failure, time.Time{}
