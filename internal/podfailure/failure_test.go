@@ -59,3 +59,12 @@ func TestCauseIsTheFirstOfTheLatestBurst(t *testing.T) {
 		NewWithT(t).Expect(Cause(c.known, c.seen)).To(Equal(c.want))
 	}
 }
+
+func TestOnlyAPodThatStillRunsHasADeletion(t *testing.T) {
+	g, pod := NewWithT(t), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "p"}, Spec: corev1.PodSpec{NodeName: "n"}}
+	g.Expect(DeletionOf(pod)).To(BeNil())
+	pod.DeletionTimestamp, pod.DeletionGracePeriodSeconds = new(metav1.Unix(130, 0)), new(int64(30))
+	g.Expect(DeletionOf(pod)).To(Equal(&trainerv1.PodFailure{Pod: "p", Node: "n", Time: metav1.Unix(100, 0), Message: "pod p (rank 0, on node n) was deleted"}))
+	pod.Status.Phase = corev1.PodFailed
+	g.Expect(DeletionOf(pod)).To(BeNil())
+}

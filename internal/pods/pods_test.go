@@ -92,3 +92,12 @@ func TestWhenAPodHeldItsNode(t *testing.T) {
 		NewWithT(t).Expect([]int64{ScheduledAt(pod).Unix(), EndedAt(pod).Unix()}).To(Equal(want), status)
 	}
 }
+
+func TestRestartsAndConditions(t *testing.T) {
+	g, pod := NewWithT(t), &corev1.Pod{Status: corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodScheduled}, {Type: corev1.PodReady, Reason: "x"}}}}
+	g.Expect(Condition(pod, corev1.PodReady)).To(HaveField("Reason", "x"))
+	g.Expect(Condition(pod, corev1.DisruptionTarget)).To(BeNil())
+	g.Expect(Restarts(&pod.ObjectMeta)).To(BeZero())
+	pod.Labels = map[string]string{"jobset.sigs.k8s.io/restart-attempt": "2"}
+	g.Expect(Restarts(&pod.ObjectMeta)).To(BeEquivalentTo(2))
+}
