@@ -73,3 +73,15 @@ func TestAnExitAfterADeletionIsNoCrash(t *testing.T) {
 	g.Expect(podFacts{}.with(&deleted).with(&ended).failuresWith([]corev1.Pod{ended})).To(BeEmpty())
 	g.Expect(podFacts{}.failuresWith([]corev1.Pod{ended})).To(HaveLen(1), "a pod that had ended before its deletion looks the same")
 }
+
+func TestOnlyADeletionThatItsJobCountsIsBlamed(t *testing.T) {
+	crash := &trainerv1.PodFailure{Pod: "crashed", Time: metav1.Unix(107, 0)}
+	failed := []batchv1.Job{{Status: batchv1.JobStatus{Conditions: []batchv1.JobCondition{{Type: batchv1.JobFailed, Status: corev1.ConditionTrue}}}}}
+	for want, finalizers := range map[string][]string{"deleted": {batchv1.JobTrackingFinalizer}, "crashed": nil} {
+		pod := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "deleted", DeletionTimestamp: new(metav1.Unix(100, 0)), Finalizers: finalizers}}
+		released := *pod.DeepCopy()
+		released.Finalizers = nil
+		facts := podFacts{}.with(&pod).with(&released)
+		NewWithT(t).Expect(diagnosis.OrDeletion(crash, facts.countedDeletions, failed)).To(HaveField("Pod", want))
+	}
+}

@@ -32,7 +32,7 @@ func (c *Controller) explainFailure(ctx context.Context, job *trainerv1.TrainJob
 	*execution = withPods(*execution, diagnosis.Evidence{JobSet: seen.JobSet, Jobs: jobs.Items, Pods: pods.Items}, seen.podFacts)
 	execution.Stuck = stuckFor(*execution, state, pods.Items)
 	failures := seen.podFacts.failuresWith(pods.Items)
-	if first := diagnosis.OrDeletion(diagnosis.Cause(execution.LastFailure, failures), seen.podFacts.deletions, jobs.Items); first != nil {
+	if first := diagnosis.OrDeletion(diagnosis.Cause(execution.LastFailure, failures), seen.podFacts.countedDeletions, jobs.Items); first != nil {
 		execution.LastFailure = c.outputOf(job, pods.Items).FirstToFail(ctx, execution.LastFailure, *first, failures)
 		state.Message = execution.LastFailure.Message + "; " + state.Message
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -31,6 +32,8 @@ type podHistory struct {
 type podFacts struct {
 	scheduled, ran      bool
 	failures, deletions []trainerv1.PodFailure
+	// countedDeletions are those that can fail a Job.
+	countedDeletions []trainerv1.PodFailure
 	// unstarted are the pods that failed before any had run.
 	unstarted []unstartedPod
 }
@@ -47,8 +50,12 @@ const maxUnstarted = 1000
 // with returns the facts with those of one more version of a pod. It changes neither.
 func (f podFacts) with(pod *corev1.Pod) podFacts {
 	f.scheduled, f.ran = f.scheduled || pod.Spec.NodeName != "", f.ran || pods.MayHaveRun(pod)
-	failure := f.failureOf(pod)
-	f.failures, f.deletions = withFailure(f.failures, failure), withFailure(f.deletions, podfailure.DeletionOf(pod))
+	failure, deletion := f.failureOf(pod), podfailure.DeletionOf(pod)
+	f.failures, f.deletions = withFailure(f.failures, failure), withFailure(f.deletions, deletion)
+	// The Job controller first takes its finalizer off a pod that it does not want, such as a duplicate.
+	if slices.Contains(pod.Finalizers, batchv1.JobTrackingFinalizer) {
+		f.countedDeletions = withFailure(f.countedDeletions, deletion)
+	}
 	switch owner := metav1.GetControllerOfNoCopy(pod); {
 	case f.ran:
 		f.unstarted = nil
