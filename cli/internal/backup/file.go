@@ -21,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/safejson"
@@ -134,7 +135,13 @@ func parse(data []byte) (*File, error) {
 
 // dependencies returns what jobs rely on, in the order to create it.
 func (f *File) dependencies() []client.Object {
-	return slices.Concat(pointers(f.Namespaces), pointers(f.ClusterRuntimes), pointers(f.Runtimes), pointers(f.ConfigMaps), pointers(f.Secrets))
+	runtimes := slices.DeleteFunc(pointers(f.Runtimes), madeForCopies)
+	return slices.Concat(pointers(f.Namespaces), pointers(f.ClusterRuntimes), runtimes, pointers(f.ConfigMaps), pointers(f.Secrets))
+}
+
+// madeForCopies finds the runtimes of a worker beside the hub. Only the hub may create one, and it does so as needed.
+func madeForCopies(runtime client.Object) bool {
+	return runtime.GetLabels()[api.LabelRuntimeDigest] != ""
 }
 
 func (f *File) objects() (all []client.Object) {

@@ -30,6 +30,14 @@ func TestABackupOpensWholeInAnyOrdinaryForm(t *testing.T) {
 	}
 }
 
+func TestARuntimeThatOnlyTheHubMayCreateIsNotRestored(t *testing.T) {
+	file, err := parse([]byte(`{"kind": "TrainyardBackup", "version": 1, "hub": "h", "runtimes": [
+		{"metadata": {"namespace": "n", "name": "f46d.own", "labels": {"trainyard.dev/runtime-digest": "f46d"}}},
+		{"metadata": {"namespace": "n", "name": "own"}}]}`))
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	NewWithT(t).Expect(file.objects()).To(ConsistOf(HaveField("GetName()", "own")))
+}
+
 func TestABadFileIsRefusedWithItsCause(t *testing.T) {
 	const head = `{"kind": "TrainyardBackup", "version": 1, "hub": "h"`
 	for text, want := range map[string]string{

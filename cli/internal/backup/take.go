@@ -70,7 +70,8 @@ func Take(ctx context.Context, hub *remote.Cluster, options Options, credentials
 	}
 	f.Jobs = t.jobs()
 	f.ClusterRuntimes = list[trainerv1.ClusterTrainingRuntime](t, &trainerv1.ClusterTrainingRuntimeList{})
-	f.Runtimes = list[trainerv1.TrainingRuntime](t, &trainerv1.TrainingRuntimeList{})
+	f.Runtimes = slices.DeleteFunc(list[trainerv1.TrainingRuntime](t, &trainerv1.TrainingRuntimeList{}),
+		func(r trainerv1.TrainingRuntime) bool { return madeForCopies(&r) })
 	f.ConfigMaps = slices.DeleteFunc(list[corev1.ConfigMap](t, &corev1.ConfigMapList{}, client.HasLabels{api.LabelPropagate}),
 		func(c corev1.ConfigMap) bool { return !settings.Propagates(c.Labels) })
 	if credentials {
