@@ -22,6 +22,7 @@ import (
 	"github.com/trainyard-dev/trainyard/hub/internal/protocol"
 	"github.com/trainyard-dev/trainyard/internal/jobsets"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/podfailure"
 	"github.com/trainyard-dev/trainyard/internal/pods"
 	jobsync "github.com/trainyard-dev/trainyard/sync"
 )
@@ -101,9 +102,8 @@ func (c *Controller) readLive(ctx context.Context, m *clusters.Member, key clien
 			live.Status.JobsStatus = jobsets.JobsStatus(set)
 		}
 		if state.Result.Type == api.ConditionFailed && (live == nil || !lifecycle.Finished(live)) {
-			if state.Failure = c.readFailure(ctx, m, set, live); state.Failure != nil {
-				state.Result.Message = state.Failure.Message + "; " + state.Result.Message
-			}
+			state.Failure = c.readFailure(ctx, m, set, live)
+			state.Result.Message = podfailure.Explain(state.Failure, state.Result.Message)
 		}
 	} else if client.IgnoreNotFound(err) == nil && live == nil {
 		// Any JobSet that has the name now is someone else's, and so are its pods.

@@ -2,7 +2,6 @@ package dispatch
 
 import (
 	"context"
-	"encoding/json"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,10 +14,10 @@ import (
 
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/clusters"
+	"github.com/trainyard-dev/trainyard/hub/internal/dial"
 	"github.com/trainyard-dev/trainyard/internal/lastoutput"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/podfailure"
-	"github.com/trainyard-dev/trainyard/internal/safejson"
 )
 
 const (
@@ -33,7 +32,7 @@ func (c *Controller) readFailure(ctx context.Context, m *clusters.Member, set *j
 	if jobCopy != nil {
 		known = lifecycle.ExecutionOf(jobCopy).LastFailure
 	}
-	output := lastoutput.Reader{Namespace: set.Namespace, Hide: c.HideOutput || !m.Report.LastOutput}
+	output := lastoutput.Reader{Namespace: set.Namespace, Hide: c.hidesOutput(m, jobCopy), Redact: m.Connection.Redact}
 	core, err := m.Connection.Core()
 	if err == nil {
 		output.Client = core
@@ -54,24 +53,29 @@ func (c *Controller) readFailure(ctx context.Context, m *clusters.Member, set *j
 	return nil
 }
 
-// failedPods decodes each pod by itself, as a worker could put in one a quantity that takes hours to parse.
-func failedPods(ctx context.Context, core corev1client.CoreV1Interface, set *jobset.JobSet) ([]corev1.Pod, error) {
+// hidesOutput is true wherever the worker would have hidden it. The copy may be nil.
+func (c *Controller) hidesOutput(m *clusters.Member, jobCopy *trainerv1.TrainJob) bool {
+	return c.HideOutput || !m.Report.LastOutput || jobCopy != nil && lastoutput.Hidden(jobCopy)
+}
+
+// failedPods leaves out a pod that does not decode.
+func failedPods(ctx context.Context, core corev1client.CoreV1Interface, set *jobset.JobSet) (pods []corev1.Pod, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, podsTimeout)
+	defer cancel()
 	options := metav1.ListOptions{LabelSelector: jobset.JobSetUIDKey + "=" + string(set.UID), FieldSelector: "status.phase=" + string(corev1.PodFailed), Limit: maxFailedPods}
-	data, err := core.RESTClient().Get().Namespace(set.Namespace).Resource("pods").VersionedParams(&options, scheme.ParameterCodec).
-		SetHeader("Accept", runtime.ContentTypeJSON).Timeout(podsTimeout).DoRaw(ctx)
+	body, err := core.RESTClient().Get().Namespace(set.Namespace).Resource("pods").VersionedParams(&options, scheme.ParameterCodec).
+		SetHeader("Accept", runtime.ContentTypeJSON).Stream(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var page struct {
-		Items []json.RawMessage `json:"items"`
-	}
-	if err := json.Unmarshal(data, &page); err != nil {
+	defer body.Close()
+	page, err := dial.ReadAnswer[dial.Page](body)
+	if err != nil {
 		return nil, err
 	}
-	pods := make([]corev1.Pod, min(len(page.Items), maxFailedPods))
-	for i := range pods {
-		if _, err := safejson.Unmarshal(page.Items[i], &pods[i], ""); err != nil {
-			return nil, err
+	for _, raw := range page.Items[:min(len(page.Items), maxFailedPods)] {
+		if pod := dial.Item[corev1.Pod](raw); pod != nil {
+			pods = append(pods, *pod)
 		}
 	}
 	return pods, nil

@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/trainyard-dev/trainyard/api"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/logstream"
 	"github.com/trainyard-dev/trainyard/internal/podfailure"
@@ -32,6 +33,13 @@ type Reader struct {
 	Pods      []corev1.Pod
 	// Hide leaves out all that the containers wrote.
 	Hide bool
+	// Redact, if set, cleans an error of another cluster's before it is logged.
+	Redact func(string) string
+}
+
+// Hidden tells whether a copy was made by a hub that hides output.
+func Hidden(jobCopy *trainerv1.TrainJob) bool {
+	return jobCopy.Annotations[api.AnnotationHideOutput] != ""
 }
 
 // FirstToFail looks for the first error in the logs of pods that failed together. Their statuses
@@ -94,7 +102,11 @@ func (r Reader) WithOutput(ctx context.Context, failure trainerv1.PodFailure) (t
 		err = new(logstream.Cursor).Read(stream, &lines)
 	}
 	if err != nil {
-		log.FromContext(ctx).V(1).Info("Cannot read a failed container's log", "pod", failure.Pod, "cause", err.Error())
+		cause := err.Error()
+		if r.Redact != nil {
+			cause = r.Redact(cause)
+		}
+		log.FromContext(ctx).V(1).Info("Cannot read a failed container's log", "pod", failure.Pod, "cause", cause)
 		lines = nil
 	}
 	return podfailure.WithOutput(failure, lines)

@@ -88,6 +88,14 @@ func killedByDeletion(pod *corev1.Pod, exit *corev1.ContainerStateTerminated) bo
 	return pod.DeletionTimestamp != nil && (exit.FinishedAt.IsZero() || !exit.FinishedAt.Time.Before(deletedAt(pod)))
 }
 
+// Explain puts a failure, which may be nil, before the message of the result that it caused.
+func Explain(failure *trainerv1.PodFailure, result string) string {
+	if failure == nil {
+		return result
+	}
+	return failure.Message + "; " + result
+}
+
 // Same tells whether two descriptions are of one failure.
 func Same(a, b trainerv1.PodFailure) bool {
 	return a.Pod == b.Pod && a.Restarts == b.Restarts && a.Time.Equal(&b.Time)

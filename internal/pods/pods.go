@@ -68,10 +68,8 @@ func Rank(pod *corev1.Pod) int32 {
 
 // ScheduledAt returns when a pod that has a node was given it.
 func ScheduledAt(pod *corev1.Pod) time.Time {
-	for _, c := range pod.Status.Conditions {
-		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionTrue && !c.LastTransitionTime.IsZero() {
-			return c.LastTransitionTime.Time
-		}
+	if c := Condition(pod, corev1.PodScheduled); c != nil && c.Status == corev1.ConditionTrue && !c.LastTransitionTime.IsZero() {
+		return c.LastTransitionTime.Time
 	}
 	return pod.CreationTimestamp.Time
 }

@@ -18,6 +18,7 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
 	"github.com/trainyard-dev/trainyard/internal/patches"
+	"github.com/trainyard-dev/trainyard/internal/podfailure"
 	"github.com/trainyard-dev/trainyard/internal/queueing"
 	"github.com/trainyard-dev/trainyard/internal/yamltest"
 	jobsync "github.com/trainyard-dev/trainyard/sync"
@@ -174,7 +175,7 @@ func TestAFailureOutlivesItsPod(t *testing.T) {
 	g.Expect(w.recall(key, "an-earlier-set")).To(BeZero())
 
 	facts := w.recall(key, "set")
-	job.Status.Execution = nextExecution(job, &observation{Evidence: diagnosis.Evidence{JobSet: newJobSet()}, podFacts: facts, newFailure: diagnosis.Cause(nil, facts.failuresWith(nil))})
+	job.Status.Execution = nextExecution(job, &observation{Evidence: diagnosis.Evidence{JobSet: newJobSet()}, podFacts: facts, newFailure: podfailure.Cause(nil, facts.failuresWith(nil))})
 	job.Status.Execution = nextExecution(job, &observation{Evidence: diagnosis.Evidence{JobSet: newJobSet()}})
 	g.Expect(job.Status.Execution).To(And(HaveField("Scheduled", true), HaveField("LastFailure.Message", "pod p (rank 0, on node n) failed (Evicted): disk")))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/trainyard-dev/trainyard/internal/jobsets"
 	"github.com/trainyard-dev/trainyard/internal/lastoutput"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/podfailure"
 	"github.com/trainyard-dev/trainyard/worker/diagnosis"
 )
 
@@ -32,13 +33,13 @@ func (c *Controller) explainFailure(ctx context.Context, job *trainerv1.TrainJob
 	*execution = withPods(*execution, diagnosis.Evidence{JobSet: seen.JobSet, Jobs: jobs.Items, Pods: pods.Items}, seen.podFacts)
 	execution.Stuck = stuckFor(*execution, state, pods.Items)
 	failures := seen.podFacts.failuresWith(pods.Items)
-	if first := diagnosis.OrDeletion(diagnosis.Cause(execution.LastFailure, failures), seen.podFacts.countedDeletions, jobs.Items); first != nil {
+	if first := diagnosis.OrDeletion(podfailure.Cause(execution.LastFailure, failures), seen.podFacts.countedDeletions, jobs.Items); first != nil {
 		execution.LastFailure = c.outputOf(job, pods.Items).FirstToFail(ctx, execution.LastFailure, *first, failures)
-		state.Message = execution.LastFailure.Message + "; " + state.Message
+		state.Message = podfailure.Explain(execution.LastFailure, state.Message)
 	}
 	return state
 }
 
 func (c *Controller) outputOf(job *trainerv1.TrainJob, pods []corev1.Pod) lastoutput.Reader {
-	return lastoutput.Reader{Client: c.logs, Namespace: job.Namespace, Pods: pods, Hide: c.HideOutput || job.Annotations[api.AnnotationHideOutput] != ""}
+	return lastoutput.Reader{Client: c.logs, Namespace: job.Namespace, Pods: pods, Hide: c.HideOutput || lastoutput.Hidden(job)}
 }

@@ -17,6 +17,7 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/jobsets"
 	"github.com/trainyard-dev/trainyard/internal/lifecycle"
+	"github.com/trainyard-dev/trainyard/internal/podfailure"
 	"github.com/trainyard-dev/trainyard/internal/queueing"
 	"github.com/trainyard-dev/trainyard/internal/settings"
 	"github.com/trainyard-dev/trainyard/internal/snapshot"
@@ -91,7 +92,7 @@ func (c *Controller) observe(ctx context.Context, job *trainerv1.TrainJob, alarm
 	}
 	stored := lifecycle.ExecutionOf(job).LastFailure
 	// A result is explained from live pods.
-	if cause := diagnosis.Cause(stored, seen.podFacts.failuresWith(seen.Pods)); cause != nil && (stored == nil || *cause != *stored) &&
+	if cause := podfailure.Cause(stored, seen.podFacts.failuresWith(seen.Pods)); cause != nil && (stored == nil || *cause != *stored) &&
 		jobsets.Result(seen.JobSet).Type != api.ConditionFailed {
 		failure, _ := c.outputOf(job, seen.Pods).WithOutput(ctx, *cause)
 		seen.newFailure = &failure

@@ -16,7 +16,6 @@ import (
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	"github.com/trainyard-dev/trainyard/internal/podfailure"
 	"github.com/trainyard-dev/trainyard/internal/pods"
-	"github.com/trainyard-dev/trainyard/worker/diagnosis"
 )
 
 // maxFailures bounds the failures kept for one job.
@@ -69,7 +68,7 @@ func (f podFacts) with(pod *corev1.Pod) podFacts {
 // failureOf is nil for an exit that followed the pod's deletion. The pod alone cannot tell: the
 // kubelet's last step moves its deletionTimestamp to after the exit.
 func (f podFacts) failureOf(pod *corev1.Pod) *trainerv1.PodFailure {
-	failure := diagnosis.FailureOf(pod)
+	failure := podfailure.Of(pod)
 	if failure != nil && failure.Container != "" && slices.ContainsFunc(f.deletions, func(deletion trainerv1.PodFailure) bool {
 		return deletion.Pod == pod.Name && !failure.Time.Before(&deletion.Time)
 	}) {
@@ -95,7 +94,7 @@ func withFailure(known []trainerv1.PodFailure, failure *trainerv1.PodFailure) []
 		return known
 	}
 	if len(known) == maxFailures {
-		known = append([]trainerv1.PodFailure{*diagnosis.Cause(nil, known)}, known[2:]...)
+		known = append([]trainerv1.PodFailure{*podfailure.Cause(nil, known)}, known[2:]...)
 	}
 	return append(slices.Clip(known), *failure)
 }

@@ -19,6 +19,7 @@ import (
 	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
 	trainerv1 "github.com/trainyard-dev/trainyard/api/trainer/v1alpha1"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
+	"github.com/trainyard-dev/trainyard/hub/internal/dial"
 	"github.com/trainyard-dev/trainyard/internal/auth"
 )
 
@@ -83,7 +84,7 @@ func TestLogRefusals(t *testing.T) {
 			"own", http.StatusServiceUnavailable, "HTTP status 302",
 		},
 		"an oversized answer": {
-			func(r *rig) { r.routes[copyPath] = document(strings.Repeat("x", maxAnswer)) }, "own", http.StatusServiceUnavailable, "more than 8 MiB",
+			func(r *rig) { r.routes[copyPath] = document(strings.Repeat("x", dial.MaxAnswer)) }, "own", http.StatusServiceUnavailable, "more than 8 MiB",
 		},
 		"an error that quotes the credential": {
 			func(r *rig) {

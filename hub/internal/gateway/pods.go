@@ -13,7 +13,7 @@ import (
 	logsv1 "github.com/trainyard-dev/trainyard/api/logs/v1alpha1"
 )
 
-// Page sizes that keep a page of ordinary objects far below maxAnswer.
+// Page sizes that keep a page of ordinary objects far below dial.MaxAnswer.
 const (
 	podsPerPage   = 100
 	othersPerPage = 500

@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -17,15 +18,13 @@ import (
 	"github.com/trainyard-dev/trainyard/api"
 	yardv1 "github.com/trainyard-dev/trainyard/api/v1alpha1"
 	"github.com/trainyard-dev/trainyard/hub/internal/dial"
-	"github.com/trainyard-dev/trainyard/internal/safejson"
 )
 
 const (
 	// callTimeout bounds one read, and the wait for a stream's first answer.
 	callTimeout = 10 * time.Second
-	// One worker is read by at most maxCalls calls at a time, each of at most maxAnswer bytes.
-	maxCalls  = 4
-	maxAnswer = 8 << 20
+	// One worker is read by at most maxCalls calls at a time, each of at most dial.MaxAnswer bytes.
+	maxCalls = 4
 	// maxRefusal bounds the body of an error.
 	maxRefusal = 16 << 10
 	// maxPages bounds a list.
@@ -117,25 +116,13 @@ func get[T any](ctx context.Context, w *worker, path string, query url.Values) (
 		return nil, err
 	}
 	defer body.Close()
-	data, err := io.ReadAll(io.LimitReader(body, maxAnswer+1))
-	if err != nil {
+	answer, err := dial.ReadAnswer[T](body)
+	if bad, ok := errors.AsType[dial.BadAnswer](err); ok {
+		return nil, apierrors.NewServiceUnavailable(fmt.Sprintf("cluster %s sent %s", w.name, w.endpoint.Redact(bad.Error())))
+	} else if err != nil {
 		return nil, w.failed(err)
 	}
-	if len(data) > maxAnswer {
-		return nil, apierrors.NewServiceUnavailable(fmt.Sprintf("cluster %s sent an answer of more than %d MiB", w.name, maxAnswer>>20))
-	}
-	var answer T
-	if _, err := safejson.Unmarshal(data, &answer, ""); err != nil {
-		return nil, apierrors.NewServiceUnavailable(fmt.Sprintf("cluster %s sent an answer that the hub cannot read: %s", w.name, w.endpoint.Redact(err.Error())))
-	}
-	return &answer, nil
-}
-
-// page is a part of a list. Its items are decoded one at a time, since a few bytes of JSON can
-// stand for a large struct.
-type page struct {
-	Metadata metav1.ListMeta   `json:"metadata"`
-	Items    []json.RawMessage `json:"items"`
+	return answer, nil
 }
 
 // listing names a list on a worker.
@@ -155,7 +142,7 @@ func list[T any](ctx context.Context, w *worker, of listing, visit func(*T) bool
 		query.Set("fieldSelector", of.fields)
 	}
 	for range maxPages {
-		part, err := get[page](ctx, w, of.path, query)
+		part, err := get[dial.Page](ctx, w, of.path, query)
 		if err != nil {
 			return false, err
 		}
@@ -163,10 +150,9 @@ func list[T any](ctx context.Context, w *worker, of listing, visit func(*T) bool
 			*of.version = name(part.Metadata.ResourceVersion)
 		}
 		for _, raw := range part.Items {
-			var item T
-			if problem, err := safejson.Unmarshal(raw, &item, ""); err != nil || problem != "" {
+			if item := dial.Item[T](raw); item == nil {
 				truncated = true
-			} else if !visit(&item) {
+			} else if !visit(item) {
 				return true, nil
 			}
 		}

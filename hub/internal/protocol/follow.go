@@ -29,9 +29,7 @@ func follow(in Input, p Plan) Plan {
 	if c.TrainJob != nil {
 		fold(in, job, c)
 	}
-	if read := last[ReadLive](in); read != nil && read.Err == nil {
-		jobsync.FoldFailure(job, read.JobSet.Failure, in.Info.HideOutput)
-	}
+	jobsync.FoldFailure(job, liveJobSet(in).Failure, in.Info.HideOutput)
 	p.Status = job.Status
 	p = p.withPlacement(func(placed *trainerv1.Placement) {
 		placed.Cluster = w.Name
@@ -66,10 +64,15 @@ func resultOf(in Input, c Copy) lifecycle.State {
 	if c.TrainJob != nil && lifecycle.Finished(c.TrainJob) {
 		return lifecycle.Current(c.TrainJob)
 	}
+	return liveJobSet(in).Result
+}
+
+// liveJobSet returns what was read of the copy's JobSet, if anything was.
+func liveJobSet(in Input) JobSet {
 	if read := last[ReadLive](in); read != nil && read.Err == nil {
-		return read.JobSet.Result
+		return read.JobSet
 	}
-	return lifecycle.State{}
+	return JobSet{}
 }
 
 // lostJobSet tells whether the copy has failed in the one way that a job may be rescheduled from.
