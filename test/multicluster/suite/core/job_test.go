@@ -149,13 +149,7 @@ var jobScenarios = kit.Scenarios{
 		kit.Await(ctx, hub, job, api.ConditionRunning, "")
 		Expect(kit.Pods(ctx, east, job)).To(ConsistOf(HaveField("Spec.NodeName", nodes.Items[0].Name)))
 
-		kit.Edit(ctx, hub, job, kit.Suspend(true))
-		kit.Until(ctx, hub, job, func(g Gomega, job *trainerv1.TrainJob) {
-			g.Expect(lifecycle.Current(job).Type).To(Equal(api.ConditionSuspended))
-			g.Expect(job.Status.JobsStatus).To(ConsistOf(And(HaveField("Active", HaveValue(BeZero())), HaveField("Suspended", HaveValue(BeEquivalentTo(1))))))
-			g.Expect(job.Status.Placement.Cluster).To(Equal("east"))
-			g.Expect(kit.Pods(ctx, east, job)).To(BeEmpty())
-		})
+		Expect(kit.Pause(ctx, running, job).Status.Placement.Cluster).To(Equal("east"))
 
 		kit.Edit(ctx, hub, job, kit.PatchPods(onNode(1)))
 		kit.Edit(ctx, hub, job, kit.Suspend(false))

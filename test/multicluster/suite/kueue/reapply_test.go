@@ -135,10 +135,7 @@ func bringTo(ctx context.Context, job *trainerv1.TrainJob, state string, queuedO
 			g.Expect(patches.Parts(job.Spec.RuntimePatches[patches.Index(job.Spec.RuntimePatches, patches.KueueManager)])).To(BeEmpty())
 		})
 	case state == "suspended":
-		kit.Edit(ctx, hub, job, kit.Suspend(true))
-		kit.Until(ctx, hub, job, func(g Gomega, job *trainerv1.TrainJob) {
-			g.Expect(job.Status.JobsStatus).To(HaveEach(And(HaveField("Active", HaveValue(BeZero())), HaveField("Suspended", HaveValue(BeEquivalentTo(1))))))
-		})
+		kit.Pause(ctx, running, job)
 		kit.Edit(ctx, hub, job, func(job *trainerv1.TrainJob) {
 			job.Spec.RuntimePatches = append(job.Spec.RuntimePatches, upstream.RuntimePatch{Manager: "example.com/site"})
 		})

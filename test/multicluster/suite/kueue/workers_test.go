@@ -28,10 +28,7 @@ func kueueOnAWorker() {
 	It("keeps the patch of a worker's webhook, which has Kueue's called twice", func(ctx SpecContext) {
 		reinvokeKueue(ctx, east)
 		job := awaitRunning(ctx, space.Submit(ctx, "patched", onEast))
-		kit.Edit(ctx, hub, job, kit.Suspend(true))
-		kit.Until(ctx, hub, job, func(g Gomega, job *trainerv1.TrainJob) {
-			g.Expect(job.Status.JobsStatus).To(HaveEach(HaveField("Active", HaveValue(BeZero()))))
-		})
+		kit.Pause(ctx, running, job)
 		linux := map[string]string{corev1.LabelOSStable: "linux"}
 		kit.Edit(ctx, hub, job, kit.PatchPods(upstream.PodSpecPatch{NodeSelector: linux}))
 		kit.Edit(ctx, hub, job, kit.Suspend(false))
@@ -77,9 +74,7 @@ func kueueOnAWorker() {
 		kit.Await(ctx, hub, third, api.ConditionPending, api.ReasonWaitingForQuota, "on east", noQuota)
 		Expect(kit.Pods(ctx, east, third)).To(BeEmpty())
 
-		kit.Edit(ctx, hub, first, kit.Suspend(true))
-		kit.Await(ctx, hub, first, api.ConditionSuspended, api.ReasonSuspended)
-		awaitNoPods(ctx, east, first)
+		kit.Pause(ctx, running, first)
 		awaitRunning(ctx, third)
 
 		linux := map[string]string{corev1.LabelOSStable: "linux"}
