@@ -118,14 +118,14 @@ func Finish(ctx context.Context, cluster *fleet.Cluster, job client.Object) {
 	}
 }
 
-// Pause suspends a hub's running job, and waits until it has stopped and may be patched. That no Job is
+// Pause suspends a hub's running job of one step, and waits until it has stopped and may be patched. That no Job is
 // active proves nothing: a job is Running by its pods, which may be ready before its JobSet counts them.
 func Pause(ctx context.Context, f *fleet.Fleet, job *trainerv1.TrainJob) *trainerv1.TrainJob {
 	GinkgoHelper()
 	Edit(ctx, f.Hub, job, Suspend(true))
 	return Until(ctx, f.Hub, job, func(g Gomega, job *trainerv1.TrainJob) {
 		g.Expect(lifecycle.Current(job)).To(And(HaveField("Type", api.ConditionSuspended), HaveField("Reason", api.ReasonSuspended)))
-		g.Expect(job.Status.JobsStatus).To(HaveEach(And(HaveField("Active", HaveValue(BeZero())), HaveField("Suspended", HaveValue(BeEquivalentTo(1))))))
+		g.Expect(job.Status.JobsStatus).To(ConsistOf(And(HaveField("Active", HaveValue(BeZero())), HaveField("Suspended", HaveValue(BeEquivalentTo(1))))))
 		g.Expect(Pods(ctx, WorkerOf(f, job), job)).To(BeEmpty())
 	})
 }
